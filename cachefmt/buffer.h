@@ -63,10 +63,15 @@ static inline void lrd_put_text(lrd_buffer *self, larder_text text)
         self->size = (size_t)(text_put(room, text) - self->data);
 }
 
-/* Never NULL. */
+/* These two never give NULL. */
+static inline larder_text lrd_buffer_part(const lrd_buffer *self, size_t start, size_t size)
+{
+    return (larder_text){self->data ? (const char *)self->data + start : "", size};
+}
+
 static inline larder_text lrd_buffer_text(const lrd_buffer *self)
 {
-    return (larder_text){self->data ? (const char *)self->data : "", self->size};
+    return lrd_buffer_part(self, 0, self->size);
 }
 
 #endif

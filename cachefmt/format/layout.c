@@ -65,12 +65,12 @@ static larder_status blame(const larder_column *column, larder_status status, la
     return status;
 }
 
-static larder_text appended(const key_buffer *scratch, size_t start, size_t end)
+static larder_text appended(const lrd_buffer *scratch, size_t start, size_t end)
 {
-    return (larder_text){scratch->data ? scratch->data + start : "", end - start};
+    return lrd_buffer_part(scratch, start, end - start);
 }
 
-larder_status lrd_key_of_row(const larder_layout *layout, const larder_index *index, row_view row, key_buffer *scratch,
+larder_status lrd_key_of_row(const larder_layout *layout, const larder_index *index, row_view row, lrd_buffer *scratch,
                              larder_text *key, larder_error *why)
 {
     scratch->size = 0;
@@ -93,13 +93,13 @@ larder_status lrd_key_of_row(const larder_layout *layout, const larder_index *in
 }
 
 /* Turns the bytes at the end of `scratch` into the least that sort after them. */
-static void step_past(key_buffer *scratch)
+static void step_past(lrd_buffer *scratch)
 {
     scratch->data[scratch->size++] = '\0';
 }
 
 static larder_status append_bound(const larder_layout *layout, const larder_index *index, row_view row, size_t column,
-                                  key_buffer *scratch, larder_error *why)
+                                  lrd_buffer *scratch, larder_error *why)
 {
     const larder_column *about = &layout->columns[column];
     larder_text value = row_value(row, column);
@@ -108,7 +108,7 @@ static larder_status append_bound(const larder_layout *layout, const larder_inde
 
 /* LARDER_NULL_KEY for an open end. */
 static larder_status append_end(const larder_layout *layout, const larder_index *index, row_view row, size_t column,
-                                const char *open, key_buffer *scratch, larder_error *why)
+                                const char *open, lrd_buffer *scratch, larder_error *why)
 {
     larder_rule kind = index->probe_rule & LARDER_RULE_KIND;
     larder_text value = row_value(row, column);
@@ -119,7 +119,7 @@ static larder_status append_end(const larder_layout *layout, const larder_index 
 }
 
 static larder_status append_range(const larder_layout *layout, const larder_index *index, row_view row,
-                                  key_buffer *scratch, size_t *end_at, larder_error *why)
+                                  lrd_buffer *scratch, size_t *end_at, larder_error *why)
 {
     size_t start_at = scratch->size;
     larder_status from = append_end(layout, index, row, index->from_column, LARDER_OPEN_FROM, scratch, why);
@@ -145,7 +145,7 @@ static larder_status append_range(const larder_layout *layout, const larder_inde
 }
 
 static larder_status append_bounds(const larder_layout *layout, const larder_index *index, row_view row,
-                                   key_buffer *scratch, size_t *end_at, larder_error *why)
+                                   lrd_buffer *scratch, size_t *end_at, larder_error *why)
 {
     if (index->kind == LARDER_INDEX_RANGE)
         return append_range(layout, index, row, scratch, end_at, why);
@@ -166,7 +166,7 @@ static larder_status append_bounds(const larder_layout *layout, const larder_ind
     return blame(&layout->columns[index->from_column], status, why);
 }
 
-larder_status lrd_place_row(const larder_layout *layout, const larder_index *index, row_view row, key_buffer *scratch,
+larder_status lrd_place_row(const larder_layout *layout, const larder_index *index, row_view row, lrd_buffer *scratch,
                             row_key *place, larder_error *why)
 {
     place->start = (larder_text){"", 0};

@@ -25,11 +25,11 @@ ALWAYS_INLINE larder_text key_in_place(const larder_index *index, row_view row)
 }
 
 /* Only the key. Gives LARDER_NULL_KEY for a row that is not indexed; `why` names the column. */
-larder_status lrd_key_of_row(const larder_layout *layout, const larder_index *index, row_view row, key_buffer *scratch,
+larder_status lrd_key_of_row(const larder_layout *layout, const larder_index *index, row_view row, lrd_buffer *scratch,
                              larder_text *key, larder_error *why);
 
 /* Likewise, with the bounds. */
-larder_status lrd_place_row(const larder_layout *layout, const larder_index *index, row_view row, key_buffer *scratch,
+larder_status lrd_place_row(const larder_layout *layout, const larder_index *index, row_view row, lrd_buffer *scratch,
                             row_key *place, larder_error *why);
 
 #endif

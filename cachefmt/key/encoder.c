@@ -5,7 +5,7 @@
 #include "key/key.h"
 
 struct larder_encoder {
-    key_buffer bytes;
+    lrd_buffer bytes;
 };
 
 larder_status larder_encoder_open(larder_encoder **encoder, larder_error *error)
@@ -17,7 +17,7 @@ larder_status larder_encoder_open(larder_encoder **encoder, larder_error *error)
 void larder_encoder_close(larder_encoder *encoder)
 {
     if (encoder)
-        lrd_key_buffer_release(&encoder->bytes);
+        lrd_buffer_release(&encoder->bytes);
     free(encoder);
 }
 
@@ -42,7 +42,7 @@ larder_status larder_encode_key(larder_encoder *encoder, const larder_text *part
     encoder->bytes.size = 0;
     if (status == LARDER_OK)
         status = lrd_key_append(&encoder->bytes, parts, rules, notations, count, error);
-    *bytes = (larder_text){encoder->bytes.data, encoder->bytes.size};
+    *bytes = lrd_buffer_text(&encoder->bytes);
     return status;
 }
 
@@ -53,6 +53,6 @@ larder_status larder_encode_ordered(larder_encoder *encoder, larder_text value, 
     encoder->bytes.size = 0;
     if (status == LARDER_OK)
         status = lrd_key_append_ordered(&encoder->bytes, value, rule, notation, error);
-    *bytes = (larder_text){encoder->bytes.data, encoder->bytes.size};
+    *bytes = lrd_buffer_text(&encoder->bytes);
     return status;
 }

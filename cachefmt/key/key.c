@@ -1,26 +1,6 @@
 /* Whole keys and ordered values: what is empty, the limit on size, the choice of rule, and the wording of reasons. */
-#include <stdlib.h>
-
 #include "error.h"
 #include "key/rules.h"
-
-char *lrd_key_buffer_grow(key_buffer *buffer, size_t extra)
-{
-    size_t needed = buffer->size + extra + KEY_SLACK;
-    size_t capacity = needed + needed / 2 + 256;
-    char *data = realloc(buffer->data, capacity);
-    if (!data)
-        return NULL;
-    buffer->data = data;
-    buffer->capacity = capacity;
-    return data + buffer->size;
-}
-
-void lrd_key_buffer_release(key_buffer *buffer)
-{
-    free(buffer->data);
-    *buffer = (key_buffer){0};
-}
 
 static larder_status word_reason(larder_status status, const key_task *task, larder_error *why)
 {
@@ -70,21 +50,17 @@ static inline larder_status append_part(key_task *task, size_t total)
     return status == LARDER_NULL_KEY && task->rule & LARDER_RULE_NULLS ? LARDER_OK : status;
 }
 
-/* Every part but the last is preceded by its size, in LEB128. One byte was left for it, which is nearly always enough.
- */
-static larder_status fill_in_size(key_buffer *out, size_t at)
+/* Every part but the last follows its size, as a varint. One byte was left for it, which is nearly always enough. */
+static larder_status fill_in_size(lrd_buffer *out, size_t at)
 {
     size_t size = out->size - at - 1;
-    if (size >= 0x80) {
-        size_t extra = size < 0x4000 ? 1 : 2;
-        if (!key_reserve(out, extra))
+    size_t extra = varint_size(size) - 1;
+    if (extra) {
+        if (!lrd_extend(out, extra))
             return LARDER_NO_MEMORY;
         memmove(out->data + at + 1 + extra, out->data + at + 1, size);
-        out->size += extra;
     }
-    for (; size >= 0x80; size >>= 7)
-        out->data[at++] = (char)(size | 0x80);
-    out->data[at] = (char)size;
+    varint_put(out->data + at, size);
     return LARDER_OK;
 }
 
@@ -98,7 +74,7 @@ static larder_status append_sized_part(key_task *task, size_t total)
 }
 
 /* Out of line, so that a key of one part does not pay for this loop's registers. */
-__attribute__((noinline)) static larder_status append_parts(key_buffer *out, const larder_text *parts,
+__attribute__((noinline)) static larder_status append_parts(lrd_buffer *out, const larder_text *parts,
                                                             const larder_rule *rules, const larder_notation *notations,
                                                             size_t count, larder_error *why)
 {
@@ -117,7 +93,7 @@ __attribute__((noinline)) static larder_status append_parts(key_buffer *out, con
     return result;
 }
 
-larder_status lrd_key_append(key_buffer *out, const larder_text *parts, const larder_rule *rules,
+larder_status lrd_key_append(lrd_buffer *out, const larder_text *parts, const larder_rule *rules,
                              const larder_notation *notations, size_t count, larder_error *why)
 {
     if (!key_reserve(out, 0))
@@ -129,7 +105,7 @@ larder_status lrd_key_append(key_buffer *out, const larder_text *parts, const la
     return status == LARDER_OK ? status : word_reason(status, &task, why);
 }
 
-larder_status lrd_key_append_ordered(key_buffer *out, larder_text value, larder_rule rule, larder_notation notation,
+larder_status lrd_key_append_ordered(lrd_buffer *out, larder_text value, larder_rule rule, larder_notation notation,
                                      larder_error *why)
 {
     key_task task = {out, value, rule, notation, NULL};
@@ -139,7 +115,7 @@ larder_status lrd_key_append_ordered(key_buffer *out, larder_text value, larder_
     return status == LARDER_OK ? status : word_reason(status, &task, why);
 }
 
-larder_status lrd_key_append_network(key_buffer *out, larder_text network, size_t *from_size, larder_error *why)
+larder_status lrd_key_append_network(lrd_buffer *out, larder_text network, size_t *from_size, larder_error *why)
 {
     key_task task = {out, network, LARDER_RULE_IP, 0, NULL};
     larder_status status = start_task(&task, network.size);
@@ -147,7 +123,7 @@ larder_status lrd_key_append_network(key_buffer *out, larder_text network, size_
 }
 
 /* UTF-8 never holds the byte 0xFF, so that sorts after every way to continue the prefix. */
-larder_status lrd_key_append_prefix(key_buffer *out, larder_text prefix, larder_rule rule, size_t *from_size,
+larder_status lrd_key_append_prefix(lrd_buffer *out, larder_text prefix, larder_rule rule, size_t *from_size,
                                     larder_error *why)
 {
     size_t start = out->size;

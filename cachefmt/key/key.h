@@ -2,8 +2,8 @@
 #ifndef KEY_KEY_H
 #define KEY_KEY_H
 
+#include "buffer.h"
 #include "key/plain.h"
-#include "larder.h"
 
 /*
  * The rules know the characters of this version of Unicode, and leave all later ones as they are. Unicode never
@@ -13,18 +13,6 @@
 #define KEY_UNICODE_VERSION "14.0.0"
 
 #define KEY_FOLDINGS (LARDER_RULE_NOCASE | LARDER_RULE_NOACCENT | LARDER_RULE_NOKANA | LARDER_RULE_NOWIDTH)
-
-/* After a successful append, this many bytes past `size` may be read. */
-#define KEY_SLACK 32
-
-/* Bytes that the functions below append to. Zero is empty; set `size` to 0 to reuse it. Appending may move `data`. */
-typedef struct {
-    char *data;
-    size_t size;
-    size_t capacity;
-} key_buffer;
-
-void lrd_key_buffer_release(key_buffer *buffer);
 
 /* Whether this library knows the kind, and the flags go with it. All functions below need a rule that passes. */
 bool lrd_key_rule_is_known(larder_rule rule);
@@ -68,7 +56,7 @@ static inline bool key_is_canonical(larder_text value, larder_rule rule)
  * The canonical bytes of a key; none for 0 parts, or for one empty part under :nulls. `notations` may be NULL. The
  * limit is on the values, so the bytes can be longer than it, though under 1 MiB.
  */
-larder_status lrd_key_append(key_buffer *out, const larder_text *parts, const larder_rule *rules,
+larder_status lrd_key_append(lrd_buffer *out, const larder_text *parts, const larder_rule *rules,
                              const larder_notation *notations, size_t count, larder_error *why);
 
 /*
@@ -76,7 +64,7 @@ larder_status lrd_key_append(key_buffer *out, const larder_text *parts, const la
  * always LARDER_NULL_KEY. Dates, IPv4 addresses, timestamps to the microsecond and positive numbers of 14 digits
  * (negative ones of 12) take at most 8 bytes. The least bytes that sort after X are X and a zero byte.
  */
-larder_status lrd_key_append_ordered(key_buffer *out, larder_text value, larder_rule rule, larder_notation notation,
+larder_status lrd_key_append_ordered(lrd_buffer *out, larder_text value, larder_rule rule, larder_notation notation,
                                      larder_error *why);
 
 /*
@@ -84,8 +72,8 @@ larder_status lrd_key_append_ordered(key_buffer *out, larder_text value, larder_
  * ends count. Two such intervals are equal, nested or apart, and the inner one is the longer network or prefix.
  * Probe with lrd_key_append_ordered, under LARDER_RULE_IP or under the prefix's rule.
  */
-larder_status lrd_key_append_network(key_buffer *out, larder_text network, size_t *from_size, larder_error *why);
-larder_status lrd_key_append_prefix(key_buffer *out, larder_text prefix, larder_rule rule, size_t *from_size,
+larder_status lrd_key_append_network(lrd_buffer *out, larder_text network, size_t *from_size, larder_error *why);
+larder_status lrd_key_append_prefix(lrd_buffer *out, larder_text prefix, larder_rule rule, size_t *from_size,
                                     larder_error *why);
 
 static inline int key_compare(larder_text a, larder_text b)

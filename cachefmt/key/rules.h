@@ -5,35 +5,31 @@
 #include "key/key.h"
 
 typedef struct {
-    key_buffer *out;
+    lrd_buffer *out;
     larder_text value; /* without its outer white space, unless the rule is exact */
     larder_rule rule;
     larder_notation notation;
     const char *problem; /* set on failure: the rest of a sentence that starts with the value */
 } key_task;
 
-char *lrd_key_buffer_grow(key_buffer *buffer, size_t extra);
-
-/* Room for `extra` bytes and the slack at the end, or NULL. */
-static inline char *key_reserve(key_buffer *buffer, size_t extra)
+static inline char *key_reserve(lrd_buffer *buffer, size_t extra)
 {
-    return buffer->capacity - buffer->size >= extra + KEY_SLACK ? buffer->data + buffer->size
-                                                                : lrd_key_buffer_grow(buffer, extra);
+    return (char *)lrd_reserve(buffer, extra);
 }
 
 /* Keeps what was written in that room, up to `end`. */
-static inline larder_status key_commit(key_buffer *buffer, const char *end)
+static inline larder_status key_commit(lrd_buffer *buffer, const char *end)
 {
-    buffer->size = (size_t)(end - buffer->data);
+    buffer->size = (size_t)((const uint8_t *)end - buffer->data);
     return LARDER_OK;
 }
 
-static inline larder_status key_put(key_buffer *buffer, const void *bytes, size_t size)
+static inline larder_status key_put(lrd_buffer *buffer, const void *bytes, size_t size)
 {
     char *room = key_reserve(buffer, size);
     if (!room)
         return LARDER_NO_MEMORY;
-    memcpy(room, bytes, size);
+    copy_bytes(room, bytes, size);
     return key_commit(buffer, room + size);
 }
 

@@ -117,8 +117,8 @@ void larder_cursor_close(larder_cursor *cursor)
         return;
     lrd_buffer_release(&cursor->search_list);
     lrd_buffer_release(&cursor->pending);
-    lrd_key_buffer_release(&cursor->keys);
-    lrd_key_buffer_release(&cursor->stored_key);
+    lrd_buffer_release(&cursor->keys);
+    lrd_buffer_release(&cursor->stored_key);
     lrd_decoder_release(&cursor->decoder);
     free_pages(cursor->found_rows.pages);
     free_pages(cursor->handed_rows.pages);

@@ -58,8 +58,8 @@ struct larder_cursor {
 
     lrd_buffer search_list;
     size_t search_count;
-    key_buffer keys;
-    key_buffer stored_key;
+    lrd_buffer keys;
+    lrd_buffer stored_key;
     size_t node_reach; /* how much of a node to prefetch: about the size of the last few */
     const uint8_t
         *sound_nodes[SOUND_NODES]; /* every search of a tall tree passes the same few, so each is checked once */
@@ -86,8 +86,7 @@ static inline search *searches_of(const larder_cursor *cursor)
 
 static inline larder_text probe_of(const larder_cursor *cursor, const search *self)
 {
-    size_t key_end = self->key_at + self->key_size;
-    return (larder_text){cursor->keys.data + key_end, self->probe_size};
+    return lrd_buffer_part(&cursor->keys, self->key_at + self->key_size, self->probe_size);
 }
 
 /* Leaves larder_next nothing to hand out. */

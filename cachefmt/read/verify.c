@@ -26,7 +26,7 @@ typedef struct {
     larder_cache *cache;
     larder_cursor *scanner;
     larder_cursor *finders[LARDER_MAX_INDEXES];
-    key_buffer scratch[BATCH];
+    lrd_buffer scratch[BATCH];
     larder_error *error; /* the scanner's */
 } checker;
 
@@ -247,7 +247,7 @@ static void *run_tasks(void *context)
     for (size_t i = 0; i < index_count; i++)
         larder_cursor_close(self.finders[i]);
     for (size_t i = 0; i < BATCH; i++)
-        lrd_key_buffer_release(&self.scratch[i]);
+        lrd_buffer_release(&self.scratch[i]);
     return NULL;
 }
 

@@ -42,7 +42,7 @@ ALWAYS_INLINE larder_text key_of(const window *self, size_t item)
     const search *one = &self->searches[item];
     if (self->parts && one->key_at == KEY_IN_PLACE)
         return self->parts[item];
-    return (larder_text){one->key_size ? self->cursor->keys.data + one->key_at : "", one->key_size};
+    return lrd_buffer_part(&self->cursor->keys, one->key_at, one->key_size);
 }
 
 /* Whether a row has the key of a search, however the two spell it. */

@@ -215,6 +215,6 @@ void larder_pack_close(larder_pack *pack)
         lrd_buffer_release(&pack->entries[i]);
     lrd_buffer_release(&pack->rows);
     lrd_buffer_release(&pack->ends);
-    lrd_key_buffer_release(&pack->scratch);
+    lrd_buffer_release(&pack->scratch);
     free(pack);
 }

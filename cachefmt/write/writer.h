@@ -14,7 +14,7 @@ struct larder_pack {
     larder_writer *writer;
     lrd_buffer rows; /* sealed as if their place were 0 */
     lrd_buffer ends; /* of the row being encoded */
-    key_buffer scratch;
+    lrd_buffer scratch;
     size_t index_count;   /* a pack may be closed after its writer */
     lrd_buffer entries[]; /* for each index */
 };

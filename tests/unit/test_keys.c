@@ -123,7 +123,7 @@ static void a_value_called_canonical_is_its_own_bytes(void **state)
     const char *samples[] = {"a", "7", "ab", "123", "1234", "abcdefg", "12345678", "2024-02-29", "abcdefghijklmnopq"};
     const larder_rule rules[] = {LARDER_RULE_TEXT, LARDER_RULE_NOCASE, LARDER_RULE_EXACT, LARDER_RULE_NUMBER,
                                  LARDER_RULE_DATE};
-    key_buffer out = {0};
+    lrd_buffer out = {0};
     size_t accepted = 0;
     for (size_t sample = 0; sample < sizeof samples / sizeof *samples; sample++) {
         for (size_t change = 0; change < 256 * strlen(samples[sample]); change++) {
@@ -141,20 +141,20 @@ static void a_value_called_canonical_is_its_own_bytes(void **state)
                 memcpy(mempcpy(longer, value.data, value.size), ending, strlen(ending));
                 out.size = 0;
                 assert_int_equal(lrd_key_append(&out, &slow, &rules[i], NULL, 1, NULL), LARDER_OK);
-                assert_int_equal(key_compare((larder_text){out.data, out.size}, value), 0);
+                assert_int_equal(key_compare(lrd_buffer_text(&out), value), 0);
                 accepted++;
             }
             free((void *)value.data);
         }
     }
     assert_true(accepted > 20000);
-    lrd_key_buffer_release(&out);
+    lrd_buffer_release(&out);
 }
 
 static void the_quick_way_for_text_agrees_with_the_whole_rule(void **state)
 {
     (void)state;
-    key_buffer quick = {0}, whole = {0};
+    lrd_buffer quick = {0}, whole = {0};
     for (int32_t point = 0x80; point < 0x1f000; point += point == 0xd7ff ? 0x801 : 1) {
         char bytes[16] = "E";
         size_t size = 1 + (size_t)utf8proc_encode_char(point, (utf8proc_uint8_t *)bytes + 1);
@@ -171,12 +171,12 @@ static void the_quick_way_for_text_agrees_with_the_whole_rule(void **state)
             assert_int_equal(lrd_text_canonical(&task), LARDER_OK);
             task.out = &whole;
             assert_int_equal(lrd_text_normalise(&task), LARDER_OK);
-            if (key_compare((larder_text){quick.data, quick.size}, (larder_text){whole.data, whole.size}))
+            if (key_compare(lrd_buffer_text(&quick), lrd_buffer_text(&whole)))
                 fail_msg("U+%04X differs under the flags %u", (unsigned)point, flags);
         }
     }
-    lrd_key_buffer_release(&quick);
-    lrd_key_buffer_release(&whole);
+    lrd_buffer_release(&quick);
+    lrd_buffer_release(&whole);
 }
 
 static larder_status encode_repeated(const char *start, const char *piece, size_t count, larder_error *why)
@@ -184,10 +184,10 @@ static larder_status encode_repeated(const char *start, const char *piece, size_
     static char bytes[2 * LARDER_MAX_KEY_SIZE];
     for (char *end = stpcpy(bytes, start); count; count--)
         end = stpcpy(end, piece);
-    key_buffer out = {0};
+    lrd_buffer out = {0};
     larder_status status =
         lrd_key_append(&out, (larder_text[]){text(bytes)}, (larder_rule[]){LARDER_RULE_NOCASE}, NULL, 1, why);
-    lrd_key_buffer_release(&out);
+    lrd_buffer_release(&out);
     return status;
 }
 
@@ -205,13 +205,13 @@ static void limits_hold_to_the_byte(void **state)
     assert_non_null(strstr(why.message, "255"));
 }
 
-static larder_text ordered(key_buffer *out, const char *value, larder_rule rule)
+static larder_text ordered(lrd_buffer *out, const char *value, larder_rule rule)
 {
     out->size = 0;
     if (!value)
         return text(NULL);
     assert_int_equal(lrd_key_append_ordered(out, text(value), rule, 0, NULL), LARDER_OK);
-    return (larder_text){out->data, out->size};
+    return lrd_buffer_text(out);
 }
 
 static int sign_of(int64_t value)
@@ -221,13 +221,13 @@ static int sign_of(int64_t value)
 
 static int compare_widths(larder_rule rule, const char *a_from, const char *a_to, const char *b_from, const char *b_to)
 {
-    key_buffer ends[4] = {{0}};
+    lrd_buffer ends[4] = {{0}};
     key_range a = {ordered(&ends[0], a_from, rule), ordered(&ends[1], a_to, rule)};
     key_range b = {ordered(&ends[2], b_from, rule), ordered(&ends[3], b_to, rule)};
     int order = lrd_key_compare_widths(rule, a, b);
     assert_int_equal(sign_of(lrd_key_compare_widths(rule, b, a)), -sign_of(order));
     for (size_t i = 0; i < 4; i++)
-        lrd_key_buffer_release(&ends[i]);
+        lrd_buffer_release(&ends[i]);
     return sign_of(order);
 }
 
@@ -236,7 +236,7 @@ static void numbers_sort_and_subtract_as_integers_do(void **state)
     (void)state;
     static const int exponents[] = {0, -2, -44, 82, -900000000, 900000000};
     uint64_t seed = 1;
-    key_buffer a = {0}, b = {0};
+    lrd_buffer a = {0}, b = {0};
     for (size_t round = 0; round < 20000; round++) {
         int64_t values[4];
         char texts[4][48];
@@ -251,8 +251,8 @@ static void numbers_sort_and_subtract_as_integers_do(void **state)
         assert_int_equal(compare_widths(LARDER_RULE_NUMBER, texts[0], texts[1], texts[2], texts[3]),
                          sign_of(values[1] - values[0] - values[3] + values[2]));
     }
-    lrd_key_buffer_release(&a);
-    lrd_key_buffer_release(&b);
+    lrd_buffer_release(&a);
+    lrd_buffer_release(&b);
 }
 
 static void widths_are_exact(void **state)
@@ -275,13 +275,13 @@ static void widths_are_exact(void **state)
 static void age_is_exact(void **state)
 {
     (void)state;
-    key_buffer a = {0}, b = {0};
+    lrd_buffer a = {0}, b = {0};
     larder_text start = ordered(&a, "2024-02-28 12:00:00.5", LARDER_RULE_TIMESTAMP);
     assert_true(lrd_key_is_within(start, ordered(&b, "2024-03-01 12:00:00.50", LARDER_RULE_TIMESTAMP), 2 * 86400));
     assert_false(lrd_key_is_within(start, ordered(&b, "2024-03-01 12:00:00.500001", LARDER_RULE_TIMESTAMP), 2 * 86400));
     assert_true(lrd_key_is_within(start, ordered(&b, "9999-01-01", LARDER_RULE_TIMESTAMP), UINT64_MAX));
-    lrd_key_buffer_release(&a);
-    lrd_key_buffer_release(&b);
+    lrd_buffer_release(&a);
+    lrd_buffer_release(&b);
 }
 
 static void networks_are_intervals(void **state)
@@ -292,11 +292,11 @@ static void networks_are_intervals(void **state)
                               {"10.1.2.3", "10.1.2.3", "10.1.2.3"},
                               {"::ffff:10.0.0.0/104", "10.0.0.0", "10.255.255.255"},
                               {"::/0", "::", "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff"}};
-    key_buffer out = {0}, end = {0};
+    lrd_buffer out = {0}, end = {0};
     size_t split;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++, out.size = 0) {
         assert_int_equal(lrd_key_append_network(&out, text(cases[i][0]), &split, NULL), LARDER_OK);
-        larder_text from = {out.data, split}, to = {out.data + split, out.size - split};
+        larder_text from = lrd_buffer_part(&out, 0, split), to = lrd_buffer_part(&out, split, out.size - split);
         assert_int_equal(key_compare(from, ordered(&end, cases[i][1], LARDER_RULE_IP)), 0);
         assert_int_equal(key_compare(to, ordered(&end, cases[i][2], LARDER_RULE_IP)), 0);
     }
@@ -304,8 +304,8 @@ static void networks_are_intervals(void **state)
     for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
         assert_int_equal(lrd_key_append_network(&out, text(wrong[i]), &split, NULL), LARDER_INVALID_KEY);
     assert_int_equal(out.size, 0);
-    lrd_key_buffer_release(&out);
-    lrd_key_buffer_release(&end);
+    lrd_buffer_release(&out);
+    lrd_buffer_release(&end);
 }
 
 int main(void)
