@@ -24,13 +24,12 @@ set(LIBZIP_MAJOR ${libzip_major} PARENT_SCOPE)
 target_include_directories(larder_engine PRIVATE ${LIBZIP_INCLUDE_DIRS})
 target_compile_definitions(larder_engine PRIVATE LIBZIP_SONAME="libzip.so.${libzip_major}")
 
-# From named options to a plan. The Python package takes the same options, so it shares this.
-set(option_sources cli/options.c cli/plans.c cli/scope.c cli/values.c)
+# From named options to a plan. The command and the Python package share it.
+file(GLOB option_sources CONFIGURE_DEPENDS options/*.c)
 add_library(larder_options STATIC ${option_sources})
 target_link_libraries(larder_options PUBLIC larder_engine)
 
-file(GLOB_RECURSE cli_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS cli/*.c)
-list(REMOVE_ITEM cli_sources ${option_sources})
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(larder ${cli_sources})
 target_link_libraries(larder PRIVATE larder_options)
 target_link_options(larder PRIVATE LINKER:--as-needed)

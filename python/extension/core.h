@@ -7,8 +7,8 @@
 
 #include <stdatomic.h>
 
-#include "cli/call.h"
 #include "lookup/reference.h"
+#include "options/call.h"
 
 extern PyTypeObject cache_type, row_type, run_type;
 

@@ -1,6 +1,6 @@
 #include "core.h"
 
-#include "cli/scope.h"
+#include "options/scope.h"
 
 PyObject *raise_error(const larder_error *error)
 {

@@ -1,6 +1,6 @@
 #include "cli/summary.h"
 
-#include "cli/call.h"
+#include "cli/commands.h"
 
 static larder_status run_build(call *self, larder_error *error)
 {

@@ -1,7 +1,7 @@
 #include "cli/complete.h"
 
 #include "cli/display.h"
-#include "cli/options.h"
+#include "options/options.h"
 #include "table/base/os.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef CLI_COMPLETE_H
 #define CLI_COMPLETE_H
 
-#include "cli/call.h"
+#include "cli/commands.h"
 
 /*
  * `words` follow "larder", and the last is the one being typed. Appends a line for each candidate: the whole word,

@@ -2,7 +2,7 @@
 #ifndef CLI_CONSOLE_H
 #define CLI_CONSOLE_H
 
-#include "cli/call.h"
+#include "cli/commands.h"
 
 /* Applies --quiet, and sets the call's progress callback if there is a terminal to draw on. */
 void console_begin(call *self);

@@ -1,6 +1,6 @@
 #include "lookup/change/diff.h"
 
-#include "cli/call.h"
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "table/base/amounts.h"
 

@@ -1,4 +1,4 @@
-#include "cli/call.h"
+#include "cli/commands.h"
 #include "cli/summary.h"
 
 static larder_status run_dump(call *self, larder_error *error)

@@ -1,4 +1,4 @@
-#include "cli/call.h"
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "dtsx/dtsx.h"
 #include "table/base/os.h"

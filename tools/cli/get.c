@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "cli/call.h"
+#include "cli/commands.h"
 #include "lookup/build.h"
 #include "lookup/explain.h"
 

@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-#include "cli/options.h"
+#include "options/options.h"
 
 enum { PAGE_WIDTH = 80, OPTION_WIDTH = 26 };
 

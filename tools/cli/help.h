@@ -2,7 +2,7 @@
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 
-#include "cli/call.h"
+#include "cli/commands.h"
 
 void help_overview(buffer *out);
 void help_command(const command *which, buffer *out);

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "cli/call.h"
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/display.h"
 #include "lookup/report/json_writer.h"

@@ -1,4 +1,4 @@
-#include "cli/call.h"
+#include "cli/commands.h"
 #include "cli/summary.h"
 #include "lookup/report/page.h"
 #include "lookup/report/stats.h"

@@ -2,8 +2,9 @@
 #include <ctype.h>
 #include <getopt.h>
 
+#include "cli/commands.h"
 #include "cli/grid_sink.h"
-#include "cli/scope.h"
+#include "options/scope.h"
 #include "table/base/nearest.h"
 
 enum { OPERAND = 1, FIRST_LONG_OPTION = 256 };

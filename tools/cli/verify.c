@@ -1,4 +1,4 @@
-#include "cli/call.h"
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "lookup/reference.h"
 #include "table/base/amounts.h"

@@ -1,8 +1,8 @@
 /* Gives each option and operand to the thing that it describes, which depends on what came before it. */
-#ifndef CLI_SCOPE_H
-#define CLI_SCOPE_H
+#ifndef OPTIONS_SCOPE_H
+#define OPTIONS_SCOPE_H
 
-#include "cli/options.h"
+#include "options/options.h"
 
 typedef struct {
     call *call;

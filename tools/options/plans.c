@@ -1,5 +1,5 @@
 /* From a call to the plan that the engine takes. */
-#include "cli/call.h"
+#include "options/call.h"
 
 larder_status call_plan_build(const call *self, build_plan *plan, larder_error *error)
 {

@@ -1,8 +1,8 @@
-#include "cli/scope.h"
+#include "options/scope.h"
 
 #include <stdio.h>
 
-#include "cli/values.h"
+#include "options/values.h"
 
 typedef struct given_option {
     const option_spec *option;

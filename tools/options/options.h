@@ -1,8 +1,8 @@
 /* The one table of options. It drives parsing, --help, suggestions and completion. */
-#ifndef CLI_OPTIONS_H
-#define CLI_OPTIONS_H
+#ifndef OPTIONS_OPTIONS_H
+#define OPTIONS_OPTIONS_H
 
-#include "cli/call.h"
+#include "options/call.h"
 
 /* What an option describes, which is also the struct that its `field` lies in. */
 typedef enum {

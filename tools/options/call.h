@@ -1,6 +1,6 @@
-/* A command line, parsed. Its strings point into argv. */
-#ifndef CLI_CALL_H
-#define CLI_CALL_H
+/* A command with its operands and options read. Its strings are those that the front end gave. */
+#ifndef OPTIONS_CALL_H
+#define OPTIONS_CALL_H
 
 #include "lookup/plan.h"
 
@@ -31,12 +31,6 @@ typedef struct {
     larder_status (*run)(call *self, larder_error *error);
 } command;
 
-extern const command *const commands[];
-extern const size_t command_count;
-
-extern const command build_command, lookup_command, get_command, dump_command, info_command, verify_command,
-    diff_command, update_command, from_dtsx_command;
-
 typedef struct {
     double amount; /* rows, or a share from 0 to 1 */
     bool is_share;
@@ -66,9 +60,6 @@ struct call {
     run_control control;
     arena memory;
 };
-
-/* argv[0] is the command's name. The caller releases self->memory, whatever the status. */
-larder_status call_parse(const command *which, int argc, char **argv, call *self, larder_error *error);
 
 /* The plans point into the call. */
 larder_status call_plan_build(const call *self, build_plan *plan, larder_error *error);

@@ -1,8 +1,8 @@
 /* Reading the values of options. */
-#ifndef CLI_VALUES_H
-#define CLI_VALUES_H
+#ifndef OPTIONS_VALUES_H
+#define OPTIONS_VALUES_H
 
-#include "cli/options.h"
+#include "options/options.h"
 
 /* Reads `text` into the option's field, for the kinds that need nothing else. `text` is NULL where none was given. */
 larder_status value_read(const option_spec *option, const char *text, void *field, larder_error *error);
