@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#include "lookup/reference.h"
+#include "lookup/open_reference.h"
 #include "options/call.h"
 
 extern PyTypeObject cache_type, row_type, run_type;

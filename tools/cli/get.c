@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "lookup/build.h"
 #include "lookup/explain.h"
+#include "lookup/open_reference.h"
 
 /* One search, and then a source of its matches. */
 typedef struct {

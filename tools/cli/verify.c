@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "lookup/reference.h"
+#include "lookup/open_reference.h"
 #include "table/base/amounts.h"
 
 static larder_status run_verify(call *self, larder_error *error)

@@ -69,8 +69,6 @@ typedef struct {
     void *context;
 } reference_request;
 
-/* Also applies --index, --max-age and --expect-id. */
-larder_status reference_open(const reference_request *request, reference **opened, larder_error *error);
 void reference_close(reference *self);
 
 /* A cursor on the reference's cache, or on one that it fetched, with the input's notations and --within set. */

@@ -1,5 +1,7 @@
 #include "lookup/step/step.h"
 
+#include "lookup/open_reference.h"
+
 const char *const outcome_names[OUTCOME_COUNT] = {"match", "changed", "missing", "gap", "null", "invalid", "inserted"};
 
 static route route_or(const action_plan *given, route otherwise)
