@@ -1,5 +1,7 @@
 #include "table/layout.h"
 
+#include "table/arrow/matching.h"
+
 static const char *const probe_options[] = {
     [LARDER_INDEX_RANGE] = "--range",
     [LARDER_INDEX_AS_OF] = "--as-of",
@@ -57,7 +59,8 @@ larder_status column_rule(const larder_column *column, larder_text written, lard
                     "the rule :db lets a database's collation decide, so it is only for the key of a db: reference "
                     "with --mode partial or --mode none\n"
                     "A cache, or a table that is read whole, needs a rule such as :nocase or :exact.");
-    return larder_rule_parse(written, rule, error);
+    larder_status status = larder_rule_parse(written, rule, error);
+    return status ? status : arrow_check_rule(column, *rule, error);
 }
 
 static larder_status bind_key(const char *key, const schema *from, const char *table, arena *memory,

@@ -1,6 +1,8 @@
 /* Which columns of the row a step reads, and which it adds or replaces. */
 #include "lookup/step/step.h"
 
+#include "table/arrow/matching.h"
+
 static larder_status shape_add(row_shape *self, larder_column column, view_column from, larder_error *error)
 {
     buffer_append(&self->places, &from, sizeof from);
@@ -87,6 +89,30 @@ static larder_status bind_parts(bound_reference *self, const row_shape *shape, c
         return fail(error, LARDER_BAD_CALL, "--at needs a --range, --as-of, --cidr or --prefix index, and %s has none",
                     self->table->name);
     return at ? find_column(shape, at, input, &self->parts[index->part_count], error) : LARDER_OK;
+}
+
+static larder_status check_types(const row_shape *shape, const row_column *read, const larder_column *stored,
+                                 larder_rule rule, larder_error *error)
+{
+    const larder_column *given = &shape->schema.columns[schema_search(&shape->schema, text_of(read->name))];
+    larder_status status = arrow_check_rule(given, rule, error);
+    return status ? status : arrow_check_units(given, stored, error);
+}
+
+static larder_status check_matched_types(const step *self, const bound_reference *with, larder_error *error)
+{
+    const larder_column *stored = with->table->layout.columns;
+    const larder_index *index = with->index;
+    const row_shape *shape = &self->before;
+    larder_status status = LARDER_OK;
+    for (size_t i = 0; !status && i < index->part_count; i++)
+        status = check_types(shape, &with->parts[i], &stored[index->columns[i]], index->rules[i], error);
+    if (!status && index->kind != LARDER_INDEX_EQUAL)
+        status =
+            check_types(shape, &with->parts[index->part_count], &stored[index->from_column], index->probe_rule, error);
+    for (size_t i = self->take_count + self->replace_count; !status && i < self->width; i++)
+        status = check_types(shape, &self->columns[i].in_row, &stored[with->columns[i]], self->columns[i].rule, error);
+    return status;
 }
 
 /* A column that holds values from places of different types is plain text. */
@@ -198,6 +224,8 @@ larder_status step_bind_row(step *self, row_shape *shape, const char *input, boo
         status = bind_parts(&self->references[i], before, input, error);
     for (size_t i = self->take_count; !status && i < self->width; i++)
         status = find_column(before, self->columns[i].name, input, &self->columns[i].in_row, error);
+    for (size_t i = 0; !status && !trial && i < self->reference_count; i++)
+        status = check_matched_types(self, &self->references[i], error);
     if (!status && !trial)
         status = put_replacements(self, shape, error);
     if (!status)

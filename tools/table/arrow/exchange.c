@@ -21,6 +21,7 @@ struct arrow_exchange {
     arrow_task task;
     arrow_stream input;
     arrow_schema input_schema;
+    atomic_bool *is_read; /* for each of its columns */
     pthread_t thread;
     bool has_thread;
     int64_t last_poll;
@@ -56,6 +57,16 @@ const arrow_schema *exchange_input_schema(const arrow_exchange *self)
 bool exchange_is_text(const arrow_exchange *self)
 {
     return self->task.as_text;
+}
+
+bool exchange_numbers_rows(const arrow_exchange *self)
+{
+    return self->task.numbers_rows;
+}
+
+void exchange_note_read(arrow_exchange *self, size_t column)
+{
+    self->is_read[column] = true;
 }
 
 static larder_status unlock_and_check(arrow_exchange *self, larder_error *error)
@@ -263,6 +274,11 @@ larder_status arrow_exchange_schema(arrow_exchange *self, arrow_schema *describe
     return fail_memory(error);
 }
 
+bool arrow_exchange_reads(const arrow_exchange *self, size_t column)
+{
+    return column < (size_t)self->input_schema.n_children && self->is_read[column];
+}
+
 larder_status arrow_exchange_next(arrow_exchange *self, arrow_array *array, larder_error *error)
 {
     *array = (arrow_array){0};
@@ -277,6 +293,19 @@ larder_status arrow_exchange_next(arrow_exchange *self, arrow_array *array, lard
     return status;
 }
 
+static larder_status take_input(arrow_exchange *self, arrow_stream *input, larder_error *error)
+{
+    self->input = *input;
+    input->release = NULL;
+    int code = self->input.get_schema(&self->input, &self->input_schema);
+    if (code) {
+        self->input_schema.release = NULL;
+        return input_failure(self, code, error);
+    }
+    self->is_read = calloc((size_t)self->input_schema.n_children + 1, sizeof *self->is_read);
+    return self->is_read ? LARDER_OK : fail_memory(error);
+}
+
 larder_status arrow_exchange_open(arrow_stream *input, arrow_exchange **opened, larder_error *error)
 {
     arrow_exchange *self = *opened = calloc(1, sizeof *self);
@@ -287,17 +316,11 @@ larder_status arrow_exchange_open(arrow_stream *input, arrow_exchange **opened, 
     }
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     self->for_caller = self->for_run = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    if (!input)
-        return LARDER_OK;
-    self->input = *input;
-    input->release = NULL;
-    int code = self->input.get_schema(&self->input, &self->input_schema);
-    if (!code)
-        return LARDER_OK;
-    self->input_schema.release = NULL;
-    larder_status status = input_failure(self, code, error);
-    arrow_exchange_close(self);
-    *opened = NULL;
+    larder_status status = input ? take_input(self, input, error) : LARDER_OK;
+    if (status) {
+        arrow_exchange_close(self);
+        *opened = NULL;
+    }
     return status;
 }
 
@@ -329,5 +352,6 @@ void arrow_exchange_close(arrow_exchange *self)
     ARROW_RELEASE(&self->output_schema);
     ARROW_RELEASE(&self->input_schema);
     ARROW_RELEASE(&self->input);
+    free(self->is_read);
     free(self);
 }

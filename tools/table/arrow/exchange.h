@@ -22,6 +22,7 @@ typedef struct {
     void *context;
     cancel_check interrupted; /* polled on the caller's thread; it ends the run with LARDER_CANCELLED */
     bool as_text;             /* the output restores no types */
+    bool numbers_rows; /* the output ends in a further column: the input's row, from 0, that each row came from */
 } arrow_task;
 
 /* ---- For the caller, on one thread at a time ---- */
@@ -33,6 +34,9 @@ larder_status arrow_exchange_start(arrow_exchange *self, arrow_task task, larder
 /* The output's schema. Until the first arrow_exchange_next, such a run reads no row and changes nothing. */
 larder_status arrow_exchange_schema(arrow_exchange *self, arrow_schema *described, larder_error *error);
 
+/* Once there is a schema: whether the run reads a column of the input, and does not merely pass it on. */
+bool arrow_exchange_reads(const arrow_exchange *self, size_t column);
+
 /* The next batch. At the end of the run, which is all that a run with another output gives, `array` is released. */
 larder_status arrow_exchange_next(arrow_exchange *self, arrow_array *array, larder_error *error);
 
@@ -43,6 +47,8 @@ void arrow_exchange_close(arrow_exchange *self);
 
 const arrow_schema *exchange_input_schema(const arrow_exchange *self);
 bool exchange_is_text(const arrow_exchange *self);
+bool exchange_numbers_rows(const arrow_exchange *self);
+void exchange_note_read(arrow_exchange *self, size_t column);
 
 /* Waits for the batch with this row, which stays until the row is written. NULL past the last row. */
 larder_status exchange_batch_with(arrow_exchange *self, uint64_t row, arrow_batch **found, larder_error *error);

@@ -19,6 +19,7 @@ typedef struct {
     const source *input;
     output_column *columns;
     size_t column_count;
+    bool numbers_rows;
     arena memory;
 } arrow_sink;
 
@@ -111,6 +112,13 @@ static bool is_one_run(arrow_picks picks)
     return differences == 0;
 }
 
+static bool number_rows(arrow_array *out, arrow_picks picks)
+{
+    size_t size = picks.count * sizeof *picks.items;
+    void *numbers = arrow_array_make(out, (int64_t)picks.count, 2, 0, NULL) ? malloc(size) : NULL;
+    return numbers && arrow_array_adopt(out, 1, memcpy(numbers, picks.items, size));
+}
+
 static larder_status pass_columns(const arrow_sink *self, draft *from, larder_error *error)
 {
     arrow_picks picks = {(const int64_t *)(void *)from->picks.data, from->picks.size / sizeof(int64_t), 0};
@@ -119,6 +127,8 @@ static larder_status pass_columns(const arrow_sink *self, draft *from, larder_er
     larder_status status = exchange_batch_with(self->exchange, (uint64_t)picks.items[0], &input, error);
     if (status)
         return status;
+    if (self->numbers_rows && !number_rows(from->sealed.children[from->width], picks))
+        return fail_memory(error);
     picks.shift = input->array.offset - (int64_t)input->first_row;
     bool is_slice = is_one_run(picks);
     for (size_t i = 0; !status && i < from->width; i++) {
@@ -140,7 +150,7 @@ static larder_status seal(sink *base, sink_part *part, larder_error *error)
 {
     const arrow_sink *self = (arrow_sink *)base;
     draft *from = part->state;
-    if (!arrow_array_make(&from->sealed, (int64_t)part->rows, 1, (int64_t)from->width, NULL))
+    if (!arrow_array_make(&from->sealed, (int64_t)part->rows, 1, (int64_t)from->width + self->numbers_rows, NULL))
         return fail_memory(error);
     for (size_t i = 0; i < from->width; i++)
         if (self->columns[i].passes == NOT_PASSED &&
@@ -189,8 +199,10 @@ static bool describe(arrow_sink *self, const view_column *places, arrow_schema *
     }
     /* The table's metadata, such as pandas' index and types, is true only while all of its columns are there. */
     bool is_whole = passed > 0 && passed == (size_t)input->n_children;
-    bool made = !self->memory.failed &&
-                arrow_schema_make(described, "+s", NULL, is_whole ? input->metadata : NULL, (int64_t)count);
+    bool made = !self->memory.failed && arrow_schema_make(described, "+s", NULL, is_whole ? input->metadata : NULL,
+                                                          (int64_t)count + self->numbers_rows);
+    if (made && self->numbers_rows)
+        made = arrow_schema_make(described->children[count], "l", "", NULL, 0);
     for (size_t i = 0; made && i < count; i++) {
         const output_column *column = &self->columns[i];
         const char *name = self->schema->columns[i].name;
@@ -219,6 +231,7 @@ larder_status arrow_open_sink(const sink_request *request, sink **opened, larder
                          .schema = request->schema,
                          .input = request->input};
     self->base.passes_input = exchange_input_schema(exchange)->release;
+    self->numbers_rows = self->base.passes_input && exchange_numbers_rows(exchange);
     *opened = &self->base;
     arrow_schema described = {0};
     larder_status status = describe(self, request->places, &described)

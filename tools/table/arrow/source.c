@@ -247,6 +247,7 @@ static larder_status want(const source *base, size_t number, larder_error *error
                     "searched by\nCast it to a plain type, or leave it out.",
                     show_string(base->schema.columns[number].name).text, base->name, column.type.word,
                     show_string(column.type.format).text);
+    exchange_note_read(self->exchange, number);
     size_t at = self->wanted_count;
     while (at > 0 && self->wanted[at - 1].number > number)
         at--;

@@ -227,14 +227,22 @@ static const char *usual_format(const larder_column *column, arena *memory)
     }
 }
 
-arrow_type arrow_type_of_column(const larder_column *column, arena *memory)
+const char *arrow_recorded_format(const larder_column *column)
 {
     const char *native = column->native;
+    if (!skip_prefix(&native, NATIVE_PREFIX))
+        return NULL;
+    skip_prefix(&native, DICTIONARY_PREFIX);
+    return native;
+}
+
+arrow_type arrow_type_of_column(const larder_column *column, arena *memory)
+{
+    const char *format = arrow_recorded_format(column);
     arrow_type type = {0};
-    if (skip_prefix(&native, NATIVE_PREFIX)) {
-        bool is_dictionary = skip_prefix(&native, DICTIONARY_PREFIX);
-        type = arrow_type_of_format(native);
-        type.is_dictionary = is_dictionary;
+    if (format) {
+        type = arrow_type_of_format(format);
+        type.is_dictionary = starts_with(column->native, NATIVE_PREFIX DICTIONARY_PREFIX);
     }
     if (!type.has_text || type.shape == SHAPE_NULL)
         type = arrow_type_of_format(usual_format(column, memory));

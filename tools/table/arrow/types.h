@@ -41,7 +41,10 @@ arrow_type arrow_type_of_field(const arrow_schema *field);
 /* The type that restores a column. Points into its `native`, or into `memory`, which may fail. */
 arrow_type arrow_type_of_column(const larder_column *column, arena *memory);
 
-/* The reverse. Check memory->failed. */
+/* The format in its `native`; NULL unless it came from Arrow. */
+const char *arrow_recorded_format(const larder_column *column);
+
+/* The reverse of arrow_type_of_column. Check memory->failed. */
 larder_column arrow_describe(const arrow_type *type, const char *name, arena *memory);
 
 /* The metadata that marks a field as one of UUIDs. */
