@@ -141,26 +141,15 @@ def padded_lines(count):
     return [f'{{"id":{n},"pad":"{"x" * 1000}"}}\n' for n in range(count)]
 
 
-@pytest.mark.parametrize(
-    ("name", "count", "at"), [("a.jsonl", 9000, 8000), ("a.jsonl", 40000, 39999), ("a.jsonl", 40000, 2000)]
-)
-def test_a_late_member_becomes_a_column(larder, name, count, at):
-    lines = padded_lines(count)
-    lines[at] = '{"late":"here","id":-1}\n'
-    if at == 2000:  # one rare member is cause to look for others
-        lines[30000] = '{"id":-2,"later":1}\n'
-    out = copy(larder, name, "".join(lines), then=["-o", "-", "--select", "id,late"]).out.splitlines()
-    assert (len(out), out[at + 1]) == (count + 1, "-1,here")
-
-
-def test_an_unforeseen_member_stops_the_run_unless_it_is_named(larder):
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+def test_late_members_become_columns_in_order_of_appearance(larder, name, threads):
     lines = padded_lines(40000)
-    lines[30000] = '{"late":"here","id":-1}\n'
-    message = copy(larder, "a.jsonl", "".join(lines), then=["-o", "out.csv"], status=3).err
-    assert "line 30001" in message and '"late"' in message and "--columns" in message
-    assert not (larder.folder / "out.csv").exists()
-    assert "-1,here\n" in larder("lookup", "a.jsonl", "--columns", "id,late", *passing("id")).out
-    assert "-1,,here\n" in larder("lookup", "a.jsonl", *passing("late")).out
+    for at, member in (30000, "c"), (30200, "b"), (30400, "a"), (30600, "b"), (39999, "last"):
+        lines[at] = f'{{"{member}":"here","id":-1}}\n'
+    content = "".join(lines) if name == "a.jsonl" else f"[{','.join(lines)}]"
+    out = copy(larder, name, content, then=["--threads", threads]).out.splitlines()
+    assert (len(out), out[0], out[30201]) == (40001, "id,pad,c,b,a,last", "-1,,,here,,")
 
 
 def test_a_pipe_is_answered_row_by_row_and_loses_no_member(larder):

@@ -298,3 +298,8 @@ def test_an_inserted_row_goes_on_as_a_match(larder, lookup):
     done = lookup(f"{options} --if-null drop --min-match 75% --if-match to:-  -o out.csv", "id,n\n3,1\n,2\n3,3\n1,4\n")
     assert done.out == "id,n,name,city,s\n3,1,new,,inserted\n3,3,new,,match\n1,4,Ann,Oslo,match\n"
     assert "1 inserted (sent to standard output)" in done.err and "evictions" in done.err
+
+
+def test_if_gap_needs_an_index_that_can_have_gaps(larder):
+    done = larder("lookup", "-", "--with", "map:1=a", "--on", "id", "--if-gap", "keep", stdin="id\n1\n", status=2)
+    assert "--if-gap needs" in done.err and "--if-missing" in done.err

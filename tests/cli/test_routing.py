@@ -185,10 +185,3 @@ def test_a_malformed_row_late_in_the_input_changes_no_output(larder):
     assert "in.csv, line 200002" in done.err and "1 field" in done.err
     assert [larder.read(name) for name in outputs] == ["old", "old"]
     assert sorted(os.listdir(larder.folder)) == ["in.csv", "missed.csv", "out.csv"]
-
-
-def test_rows_of_only_separators_are_left_out_and_counted(larder):
-    larder.write("in.csv", "k,n\na,1\n,\n\n,\na,2\n")
-    done = larder("lookup", "in.csv", "--with", "map:a=x", "--on", "k")
-    assert done.out == "k,n,value\na,1,x\na,2,x\n"
-    assert "2 title, note or empty rows skipped" in done.err

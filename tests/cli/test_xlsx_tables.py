@@ -24,6 +24,11 @@ def test_a_table_under_titles_and_away_from_a1(larder):
     assert "2 " in summary and "skipped" in summary.lower()
 
 
+def test_a_title_that_is_a_columns_name_gives_way_as_far_down_as_in_text(larder):
+    rows = [["id"], *([f"Note {n}"] for n in range(19)), HEADER, *ROWS]
+    assert stored(larder, book(sheet(rows)))[0] == AS_CSV
+
+
 def test_the_sheet_that_has_the_columns_is_chosen(larder):
     sheets = {"Notes": sheet([["Read me"], [formula("1+1")]]), "Empty": sheet([]), "Parts": PRODUCTS}
     assert stored(larder, book(sheets))[0] == AS_CSV

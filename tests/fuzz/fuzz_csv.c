@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                      .separator = data[0] & 128 ? ';' : 0};
     source_request request = {.location = &from, .accepts = data[0] & 16 ? has_id : NULL, .context = "the file"};
     fuzz_table table = {0};
-    /* As JSON Lines, because in CSV a row of NULLs is an empty row. */
+    /* As JSON Lines, because in CSV a last row of NULLs is padding. */
     if (fuzz_read(&request, &table) == LARDER_OK)
         fuzz_round_trip(&table, "jsonl");
     fuzz_table_release(&table);

@@ -13,9 +13,24 @@ static larder_status copy_and_publish(source *from, outputs *to, const run_contr
     return status ? status : outputs_publish(to, control->cancel, error);
 }
 
+/* As a range with two open ends, or as an empty key under :nulls. */
+static bool could_match_empty_row(const larder_layout *layout)
+{
+    for (const larder_index *index = layout->indexes; index < layout->indexes + layout->index_count; index++) {
+        size_t part = 0;
+        while (part < index->part_count && index->rules[part] & LARDER_RULE_NULLS)
+            part++;
+        if (part == index->part_count)
+            return true;
+    }
+    return false;
+}
+
 larder_status build_table(source *from, const bound_layout *bound, const location *target, const store_options *store,
                           const run_control *control, copy_result *result, larder_error *error)
 {
+    if (could_match_empty_row(&bound->layout))
+        from->keeps_empty_rows = false;
     outputs to = {0};
     view_column *columns = arena_array(&to.memory, bound->schema.count, sizeof *columns);
     if (!columns)
@@ -78,7 +93,8 @@ larder_status build_run(const build_plan *plan, copy_result *result, larder_erro
     location target;
     source *from = NULL;
     bound_layout bound = {0};
-    source_request request = {&plan->source, has_planned_columns, (void *)plan, plan->control.cancel};
+    source_request request = {&plan->source, has_planned_columns, (void *)plan, plan->control.cancel,
+                              plan->control.threads};
     larder_status status = choose_target(&plan->target, &target, error);
     if (!status)
         status = source_open(&request, &from, error);
@@ -97,7 +113,8 @@ larder_status copy_run(const location *from, const location *to, size_t to_count
     *result = (copy_result){0};
     source *input = NULL;
     outputs all = {0};
-    larder_status status = source_open(&(source_request){.location = from, .cancel = control->cancel}, &input, error);
+    source_request reading = {.location = from, .cancel = control->cancel, .threads = control->threads};
+    larder_status status = source_open(&reading, &input, error);
     for (size_t i = 0; !status && i < to_count; i++) {
         sink_request request = {.location = &to[i],
                                 .schema = &input->schema,

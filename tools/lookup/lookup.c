@@ -68,7 +68,8 @@ static larder_status open_tables(lookup *self, larder_error *error)
     larder_status status = self->steps ? check_standard_input(&self->plan, error) : fail_memory(error);
     for (size_t i = 0; !status && i < self->plan.step_count; i++)
         status = step_open(&self->steps[i], &self->plan, i, error);
-    source_request request = {&self->plan.input, has_key_columns, self, self->plan.control.cancel};
+    source_request request = {&self->plan.input, has_key_columns, self, self->plan.control.cancel,
+                              self->plan.control.threads};
     if (!status)
         status = source_open(&request, &self->input, error);
     if (!status)
@@ -156,7 +157,8 @@ static larder_status open_outputs(lookup *self, larder_error *error)
 static void open_empty_rejects(lookup *self)
 {
     larder_error ignored; /* the refusal is what to report */
-    source_request request = {.location = &self->plan.input, .cancel = self->plan.control.cancel};
+    source_request request = {
+        .location = &self->plan.input, .cancel = self->plan.control.cancel, .threads = self->plan.control.threads};
     if (source_open(&request, &self->input, &ignored) || open_rejects(self, &ignored))
         outputs_release(&self->to);
 }

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t routed;   /* sent to: a location */
     uint64_t rejected;
     uint64_t failed;   /* the row that stopped the run */
+    uint64_t empty;    /* kept rows that have no values at all; their outcome is null */
     uint64_t rows_out; /* kept rows, with one for each match */
 } step_counts;
 

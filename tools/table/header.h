@@ -4,6 +4,9 @@
 
 #include "table/source.h"
 
+/* A title such as "Country" can hold the one column that is named, so a search goes on a little past it. */
+enum { ROWS_AFTER_LONE_NAME = 20 };
+
 /* All zeros but `request` to begin. */
 typedef struct {
     const source_request *request;

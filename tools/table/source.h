@@ -74,8 +74,14 @@ struct source {
     const larder_layout *layout; /* the keys that the table has of its own: a cache, a live table, a map; or NULL */
     uint64_t skipped_rows;       /* titles above the header, notes below the table, and each batch's empty rows */
     const char *remark;          /* NULL, or a sentence for the summary; read after the last batch */
-    uint64_t total;              /* progress, in any unit; 0 if unknown */
-    uint64_t position;           /* kept up by cut */
+    /*
+     * Set by a format in which people space rows out with empty ones. Such a row is all NULLs, unless it pads the
+     * table's end. To have them all skipped, the caller clears this before the first cut.
+     */
+    bool keeps_empty_rows;
+    bool marks_values; /* a value with no mark is known to be text, whatever it spells */
+    uint64_t total;    /* progress, in any unit; 0 if unknown */
+    uint64_t position; /* kept up by cut */
 };
 
 struct source_request {
@@ -87,6 +93,7 @@ struct source_request {
     larder_status (*accepts)(void *context, const schema *candidate, larder_error *error);
     void *context;
     cancel_check cancel;
+    size_t threads; /* for a pass of the source's own; 0 for one on each processor */
 };
 
 /* Checks the location's options against its format, and reads as far as the header. */

@@ -22,11 +22,14 @@ size_t step_fates(const step_plan *plan, const step_result *step, fate fates[MAX
     size_t count = 0;
     for (outcome each = 0; each < OUTCOME_COUNT; each++) {
         uint64_t repeated = each == OUTCOME_MISSING ? step->counts.repeated : 0;
+        uint64_t empty = each == OUTCOME_NULL ? step->counts.empty : 0;
         fates[count] = fate_of(plan, step, each);
-        fates[count].rows -= repeated;
+        fates[count].rows -= repeated + empty;
         count += fates[count].rows > 0;
         if (repeated)
             fates[count++] = (fate){each, repeated, ACTION_DROP, "missing again", "dropped", ""};
+        if (empty)
+            fates[count++] = (fate){each, empty, ACTION_KEEP, "empty", "kept", ""};
     }
     return count;
 }

@@ -14,7 +14,7 @@ typedef struct {
     const char *where; /* the location that ends `went`, or "" */
 } fate;
 
-enum { MAX_FATES = OUTCOME_COUNT + 1 };
+enum { MAX_FATES = OUTCOME_COUNT + 2 };
 
 /* Leaves out those with no rows, and returns the number of the others. */
 size_t step_fates(const step_plan *plan, const step_result *step, fate fates[MAX_FATES]);

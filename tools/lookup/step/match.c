@@ -155,6 +155,19 @@ static larder_status run_search(stage *self, size_t number, const flow *rows_in,
     return status;
 }
 
+/* An empty row stops no run, unless --if-null itself says so. */
+static void excuse_empty_rows(stage *self, const flow *rows_in)
+{
+    const step *of = self->step;
+    if (of->routes[OUTCOME_NULL].kind != ACTION_FAIL || of->plan->actions[OUTCOME_NULL].kind != ACTION_UNSET)
+        return;
+    const view_origin *input = &rows_in->origins[0];
+    uint8_t *end = self->found + rows_in->count;
+    for (uint8_t *at = self->found; (at = memchr(at, OUTCOME_NULL, (size_t)(end - at))); at++)
+        if (rows_text(input->table, origin_row(input, (size_t)(at - self->found))).size < input->table->width)
+            *at = OUTCOME_EMPTY_ROW;
+}
+
 static larder_status search_all(stage *self, const flow *rows_in, larder_error *error)
 {
     memset(self->found, OUTCOME_MISSING, rows_in->count);
@@ -170,6 +183,8 @@ static larder_status search_all(stage *self, const flow *rows_in, larder_error *
     larder_status status = LARDER_OK;
     for (size_t i = 0; !status && i < self->search_count; i++)
         status = run_search(self, i, rows_in, error);
+    if (self->has_spacers)
+        excuse_empty_rows(self, rows_in);
     return status;
 }
 

@@ -192,6 +192,7 @@ static larder_status run_step(lane *self, size_t number, const flow *rows_in, si
         return emit_passed(self, rows_in, done, error);
     stage *own = &self->stages[number];
     own->thread = self->thread;
+    own->has_spacers = self->run->setup->input->keeps_empty_rows;
     *done = 0;
     larder_status status = stage_match(own, rows_in, error);
     if (!status && own->step->plan->distinct)
@@ -326,8 +327,8 @@ static bool make_router(router *self, const run_control *control)
     for (uint32_t i = 0; i < FLOW_ROWS; i++)
         self->counting[i] = i;
     rows_reset(&self->status_names, 1, 0);
-    for (size_t i = 0; i < OUTCOME_COUNT; i++) {
-        rows_add_value(&self->status_names, text_of(outcome_names[i]));
+    for (unsigned i = 0; i < ROUTE_COUNT; i++) {
+        rows_add_value(&self->status_names, text_of(outcome_names[outcome_of_route(i)]));
         rows_end_row(&self->status_names, i);
     }
     self->lanes = arena_array(&self->memory, run_threads(control), sizeof *self->lanes);

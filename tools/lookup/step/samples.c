@@ -68,7 +68,7 @@ void samples_note_misses(batch_samples *self, stage *from, const flow *rows_in, 
         noted_miss noted = {.hash = XXH3_64bits(record, size),
                             .step = (uint32_t)from->step->number,
                             .reference = (uint32_t)(of - from->step->references),
-                            .outcome = found == OUTCOME_REPEATED ? OUTCOME_MISSING : found,
+                            .outcome = outcome_of_route(found),
                             .size = (uint32_t)size};
         buffer_append(&self->misses, &noted, sizeof noted);
         buffer_append(&self->misses, record, size);

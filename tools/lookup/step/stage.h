@@ -47,6 +47,7 @@ typedef struct {
 typedef struct {
     const step *step;
     worker *thread;
+    bool has_spacers;         /* the input may have empty rows that are only there for the eye */
     const uint32_t *counting; /* 0, 1, 2... as far as FLOW_ROWS */
     search *searches;
     size_t search_count;

@@ -28,6 +28,7 @@ static larder_status settle_routes(step *self, const lookup_plan *run, larder_er
     routes[OUTCOME_NULL] = route_or(&given[OUTCOME_NULL], plan->null_defaults.count ? plain(ACTION_KEEP) : as_missing);
     routes[OUTCOME_INVALID] = route_or(&given[OUTCOME_INVALID], plain(run->rejects ? ACTION_REJECT : ACTION_FAIL));
     routes[OUTCOME_REPEATED] = plain(ACTION_DROP);
+    routes[OUTCOME_EMPTY_ROW] = plain(ACTION_KEEP);
 
     for (size_t i = 0; i < OUTCOME_COUNT; i++) {
         if (routes[i].kind == ACTION_INSERT && i != OUTCOME_MISSING)
@@ -107,6 +108,19 @@ static larder_status open_reference(step *self, const lookup_plan *run, size_t w
     return step_bind_columns(self, which, error);
 }
 
+static larder_status check_if_gap(const step *self, larder_error *error)
+{
+    bool can_apply = self->plan->actions[OUTCOME_GAP].kind == ACTION_UNSET;
+    for (size_t i = 0; i < self->reference_count; i++)
+        can_apply |= self->references[i].index->kind != LARDER_INDEX_EQUAL;
+    if (can_apply)
+        return LARDER_OK;
+    return fail(error, LARDER_BAD_CALL,
+                "--if-gap needs a range, as-of, network or prefix index, and %s is searched by its key alone; for a "
+                "key that no row has, use --if-missing",
+                self->references[0].table->name);
+}
+
 larder_status step_open(step *self, const lookup_plan *run, size_t number, larder_error *error)
 {
     self->plan = &run->steps[number];
@@ -123,7 +137,7 @@ larder_status step_open(step *self, const lookup_plan *run, size_t number, larde
     self->reference_count = self->plan->reference_count;
     for (size_t i = 0; !status && i < self->reference_count; i++)
         status = open_reference(self, run, i, error);
-    return status;
+    return status ? status : check_if_gap(self, error);
 }
 
 void step_release(step *self)

@@ -66,8 +66,17 @@ typedef struct {
     bool is_default_written[2]; /* the second is otherwise a copy of the first */
 } step_column;
 
-/* --distinct gives a missing row this outcome of its own, which is dropped. */
-enum { OUTCOME_REPEATED = OUTCOME_COUNT, ROUTE_COUNT };
+/* Special cases of an outcome, with routes of their own. */
+enum {
+    OUTCOME_REPEATED = OUTCOME_COUNT, /* missing, and dropped by --distinct */
+    OUTCOME_EMPTY_ROW,                /* null, and kept where a null key would otherwise stop the run */
+    ROUTE_COUNT
+};
+
+static inline outcome outcome_of_route(unsigned found)
+{
+    return found == OUTCOME_REPEATED ? OUTCOME_MISSING : found == OUTCOME_EMPTY_ROW ? OUTCOME_NULL : (outcome)found;
+}
 
 #define NO_OUTPUT SIZE_MAX
 

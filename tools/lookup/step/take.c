@@ -4,7 +4,7 @@
 /* Without --replace, every unmatched row shares one of the table's first two: the defaults, and those for no key. */
 static uint32_t default_kind(unsigned found)
 {
-    return found == OUTCOME_NULL;
+    return found == OUTCOME_NULL || found == OUTCOME_EMPTY_ROW;
 }
 
 static uint32_t add_unmatched(stage *self, const flow *rows_in, size_t row, size_t kind)

@@ -41,11 +41,12 @@ static void add_step_tally(const step *of, step_tally *tally, step_result *resul
     uint64_t *const by_action[] = {
         [ACTION_KEEP] = &counts->kept, [ACTION_DROP] = &counts->dropped,    [ACTION_FAIL] = &counts->failed,
         [ACTION_TO] = &counts->routed, [ACTION_REJECT] = &counts->rejected, [ACTION_INSERT] = &counts->failed};
-    for (size_t i = 0; i < ROUTE_COUNT; i++) {
+    for (unsigned i = 0; i < ROUTE_COUNT; i++) {
         counts->rows_in += tally->routes[i];
-        counts->outcomes[i == OUTCOME_REPEATED ? OUTCOME_MISSING : i] += tally->routes[i];
+        counts->outcomes[outcome_of_route(i)] += tally->routes[i];
         *(i == OUTCOME_REPEATED ? &counts->repeated : by_action[of->routes[i].kind]) += tally->routes[i];
     }
+    counts->empty += tally->routes[OUTCOME_EMPTY_ROW];
     counts->rows_out += tally->rows_out;
     for (size_t i = 0; i < of->reference_count; i++) {
         result->references[i].matches += tally->matches[i];

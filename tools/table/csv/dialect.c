@@ -113,8 +113,6 @@ static larder_status offer_row(finder *self, const reading *from, const csv_row 
 /* Sets `*complete` unless more text could change the answer. */
 static larder_status search_header(finder *self, bool *complete, larder_error *error)
 {
-    /* A title such as "Country" can hold the one column that is named, so the search goes on a little past it. */
-    enum { ROWS_AFTER_LONE_NAME = 20 };
     size_t limit = self->request->location->header_row ? 1 : HEADER_SEARCH_ROWS;
     self->search = (header_search){.request = self->request};
     size_t searched = 0;
@@ -365,11 +363,15 @@ static larder_status find(finder *self, csv_dialect *dialect, larder_error *erro
     *dialect = (csv_dialect){.separator = self->chosen.separator,
                              .width = self->table->schema.count,
                              .null_text = text_of(from->null_text),
-                             .has_header = !from->columns};
+                             .has_header = !from->columns,
+                             .keeps_empty_rows = &self->table->keeps_empty_rows};
+    larder_status status = LARDER_OK;
     if (dialect->has_header)
-        return take_header(self, dialect, error);
-    measure_padding(self, dialect);
-    return LARDER_OK;
+        status = take_header(self, dialect, error);
+    else
+        measure_padding(self, dialect);
+    self->table->keeps_empty_rows = dialect->width > 1;
+    return status;
 }
 
 larder_status csv_find_dialect(const source_request *request, char usual, chunker *text, source *table,

@@ -115,7 +115,9 @@ static bool refuse_width(const parser *self, const csv_row *row, uint64_t line)
 static bool examine_row(parser *self, csv_row row, uint64_t line)
 {
     /* With a single column, a blank line is how NULL looks. */
-    bool may_be_null = self->dialect->width == 1 && row.count == 1;
+    const csv_dialect *dialect = self->dialect;
+    bool may_be_null = *dialect->keeps_empty_rows ? row.count == dialect->width || row.count == dialect->padded_width
+                                                  : row.count == 1 && dialect->width == 1;
     if (!may_be_null && csv_row_filled(self->text, &row) == 0) {
         self->chunk->empty_rows += row.count > 1;
         return false;
@@ -247,12 +249,23 @@ WITH_VECTORS static void rewrite_fast(parser *self)
     rewrite_kernel(self);
 }
 
-/* Blank lines at the end are no rows, even in a table of one column; the last row may lack its line end. */
-static void end_with_one_line_end(buffer *text)
+size_t csv_without_empty_end(const csv_dialect *dialect, const char *text, size_t size)
 {
-    size_t size = text->size;
-    while (size > 0 && is_line_end(text->data[size - 1]))
-        size--;
+    size_t end = size;
+    while (end > 0 && (is_line_end(text[end - 1]) || text[end - 1] == dialect->separator))
+        end--;
+    while (end > 0 && end < size && !is_line_end(text[end]))
+        end++;
+    return end;
+}
+
+/* Only the last chunk ends in empty rows, which are padding. Its last row may lack a line end. */
+static void end_with_a_row(const csv_dialect *dialect, batch *chunk)
+{
+    buffer *text = &chunk->raw;
+    size_t size = csv_without_empty_end(dialect, text->data, text->size);
+    for (size_t at = size; at < text->size; at++)
+        chunk->empty_rows += !is_line_end(text->data[at]) && (at == 0 || is_line_end(text->data[at - 1]));
     text->size = size;
     if (size > 0)
         buffer_append_byte(text, '\n');
@@ -261,7 +274,7 @@ static void end_with_one_line_end(buffer *text)
 larder_status csv_parse(const csv_dialect *dialect, csv_scan *scan, batch *chunk, larder_error *error)
 {
     rows_reset(&chunk->rows, dialect->width, chunk->first_line);
-    end_with_one_line_end(&chunk->raw);
+    end_with_a_row(dialect, chunk);
     parser self = {dialect, scan, chunk, chunk->raw.data, chunk->raw.size, 0};
     if (chunk->raw.failed || rows_failed(&chunk->rows) ||
         !csv_scan_text(scan, self.text, self.size, dialect->separator))

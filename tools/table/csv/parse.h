@@ -11,6 +11,7 @@ typedef struct {
     size_t padded_width;   /* the fields of a row with the file's trailing separators; else the same as `width` */
     larder_text null_text; /* an unquoted field that stands for NULL */
     bool has_header;
+    const bool *keeps_empty_rows; /* the source's */
 } csv_dialect;
 
 /* One row of a scan. */
@@ -43,6 +44,9 @@ size_t csv_row_filled(const char *text, const csv_row *row);
 
 /* Whether a quoted field goes on after its closing quote. */
 bool csv_has_text_after_quote(larder_text field);
+
+/* Where the last row that has more than separators ends, before its line end; 0 if there is none. */
+size_t csv_without_empty_end(const csv_dialect *dialect, const char *text, size_t size);
 
 /* Turns chunk->raw into chunk->rows and bad rows. `scan` is only room to work in. */
 larder_status csv_parse(const csv_dialect *dialect, csv_scan *scan, batch *chunk, larder_error *error);

@@ -10,16 +10,12 @@ typedef struct {
     csv_dialect dialect;
 } csv_source;
 
-/* Blank lines wait for the next chunk: only a row after them shows that they lie between rows. */
+/* Empty rows wait for the next chunk: only a row after them shows that they lie between rows. */
 static size_t whole_rows(void *context, const char *text, size_t size)
 {
     const csv_dialect *dialect = context;
     size_t whole = csv_whole_rows(text, size, dialect->separator);
-    if (dialect->width > 1)
-        return whole;
-    size_t end = whole;
-    while (end > 0 && is_line_end(text[end - 1]))
-        end--;
+    size_t end = csv_without_empty_end(dialect, text, whole);
     if (end == 0)
         return 0;
     return end + (end + 1 < whole && text[end] == '\r' && text[end + 1] == '\n' ? 2 : 1);

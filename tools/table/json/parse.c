@@ -30,7 +30,7 @@ typedef struct {
     size_t repeated;     /* one more than a column that the row has twice */
     buffer room;
     key_set *learned; /* in a survey */
-    json_tally *tally;
+    uint64_t objects;
     bool adding; /* the row is known to be good, and its strangers become columns */
     lead leads[LEAD_COUNT];
 } parser;
@@ -199,10 +199,9 @@ static larder_status refuse_stranger(parser *self, larder_error *error)
 
 static larder_status learn_row(parser *self, larder_text row, larder_error *error)
 {
-    self->tally->objects++;
+    self->objects++;
     if (!self->stranger.data)
         return LARDER_OK;
-    self->tally->objects_before_newest = self->tally->objects - 1;
     self->adding = true;
     scan_row(self, row.data);
     self->adding = false;
@@ -345,8 +344,10 @@ larder_status json_parse(const json_table *table, batch *chunk, bool is_last, la
     return self.values ? parse_chunk(&self, is_last, error) : fail_memory(error);
 }
 
-larder_status json_survey(json_table *table, batch *chunk, bool is_last, json_tally *tally, larder_error *error)
+larder_status json_survey(json_table *table, batch *chunk, bool is_last, uint64_t *objects, larder_error *error)
 {
-    parser self = {.table = table, .chunk = chunk, .learned = &table->members, .tally = tally};
-    return parse_chunk(&self, is_last, error);
+    parser self = {.table = table, .chunk = chunk, .learned = &table->members};
+    larder_status status = parse_chunk(&self, is_last, error);
+    *objects += self.objects;
+    return status;
 }

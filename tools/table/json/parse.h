@@ -23,13 +23,7 @@ typedef struct {
 /* A chunk of an array or of pairs begins with the opening bracket or a comma, and only the last has the closing one. */
 larder_status json_parse(const json_table *table, batch *chunk, bool is_last, larder_error *error);
 
-/* What a survey has seen so far. All zeros to begin. */
-typedef struct {
-    uint64_t objects;
-    uint64_t objects_before_newest; /* before the one that brought the newest member */
-} json_tally;
-
-/* Makes no rows but bad ones, and adds to the table the members that it does not have yet. */
-larder_status json_survey(json_table *table, batch *chunk, bool is_last, json_tally *tally, larder_error *error);
+/* Makes no rows but bad ones. Adds to the table the members that it does not have yet, and counts the objects. */
+larder_status json_survey(json_table *table, batch *chunk, bool is_last, uint64_t *objects, larder_error *error);
 
 #endif

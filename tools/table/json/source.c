@@ -183,7 +183,7 @@ larder_status json_open_source(const source_request *request, bool lines, source
     json_reader *self = calloc(1, sizeof *self);
     if (!self)
         return fail_memory(error);
-    self->base = (source){.ops = &json_ops, .name = location_name(from, false)};
+    self->base = (source){.ops = &json_ops, .name = location_name(from, false), .marks_values = true};
     *opened = &self->base;
     self->table = (json_table){.name = self->base.name, .null_text = text_of(from->null_text)};
     larder_status status = json_reader_start(self, request, lines, error);

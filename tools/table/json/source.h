@@ -27,6 +27,9 @@ larder_status json_reader_start(json_reader *self, const source_request *request
 larder_status json_reader_cut(json_reader *self, batch *into, bool *done, larder_error *error);
 void json_reader_hold(json_reader *self, const batch *chunk);
 
+/* Adds to the table the members in all the text that has yet to be cut. */
+larder_status json_survey_rest(json_reader *reader, const source_request *request, larder_error *error);
+
 /* Finds the members and makes the schema. Afterwards the rows are still to be read from the first. */
 larder_status json_find_columns(json_reader *reader, const source_request *request, larder_error *error);
 

@@ -1,26 +1,19 @@
 /*
- * Finding the columns of JSON objects, which have no header. To be sure of them takes a pass of its own, so that is
- * made for a small input, and for a large file that gives cause. In the rest, a member that was not foreseen stops
- * the run.
+ * Finding the columns of JSON objects, which have no header. To be sure of them takes a pass of its own, which a file
+ * gets. Of a pipe only the start can be searched, and a member that was not foreseen there stops the run.
  */
 #include "table/base/os.h"
 #include "table/json/source.h"
 
-enum {
-    SMALL_INPUT_BYTES = 32 << 20,
-    SAMPLE_BYTES = 4 << 20,    /* from the start of a larger file */
-    TAIL_BYTES = 256 << 10,    /* from its end, where a member that was added one day shows */
-    PIPE_MILLISECONDS = 500,   /* the longest that a pipe's first rows are held back */
-    COMMON_WITHIN_ROWS = 1000, /* a member that first shows later is a rare one, and there may be rarer still */
-};
+/* The most that a pipe's first rows are held back. */
+enum { PIPE_BYTES = 32 << 20, PIPE_MILLISECONDS = 500 };
 
 typedef struct {
     json_reader *reader;
     const source_request *request;
     bool can_reopen;
-    bool to_the_end;
     batch chunk;
-    json_tally tally;
+    uint64_t objects;
     uint64_t bytes;
     uint64_t bad_rows;
     larder_error first_bad;
@@ -46,53 +39,9 @@ static larder_status check_accepted(const survey *self, const schema *candidate,
     return self->request->accepts ? self->request->accepts(self->request->context, candidate, error) : LARDER_OK;
 }
 
-static larder_status read_tail(const survey *self, buffer *text, larder_error *error)
-{
-    os_file file;
-    larder_status status = os_open_to_read(self->request->location->text, &file, error);
-    if (status)
-        return status;
-    char *room = buffer_array(text, TAIL_BYTES, 1);
-    uint64_t offset = file.size > TAIL_BYTES ? file.size - TAIL_BYTES : 0;
-    status = room ? os_read_at(&file, offset, room, TAIL_BYTES, &text->size, error) : fail_memory(error);
-    os_close(&file);
-    return status;
-}
-
-/* The file's last bytes are read as JSON Lines. Where they are anything else, such as gzip, they show no member. */
-static larder_status check_tail(survey *self, larder_error *error)
-{
-    const key_set *known = &self->reader->table.members;
-    json_table tail = {.name = self->reader->base.name, .shape = JSON_LINES};
-    larder_status status = read_tail(self, &self->chunk.raw, error);
-    if (!status)
-        status = json_survey(&tail, &self->chunk, true, &(json_tally){0}, error);
-    self->to_the_end |= status == LARDER_LIMIT; /* to be met again with its line */
-    for (size_t i = 0; i < tail.members.count; i++)
-        self->to_the_end |= key_set_find(known, key_set_at(&tail.members, i)) == SIZE_MAX;
-    key_set_release(&tail.members);
-    return status == LARDER_LIMIT ? LARDER_OK : status;
-}
-
-/* After a file's sample: sets `to_the_end` if the file is small, or may well have more members. */
-static larder_status judge_sample(survey *self, larder_error *error)
-{
-    const source *base = &self->reader->base;
-    schema candidate = {0};
-    larder_status status = make_schema(self, &candidate, error);
-    if (!status)
-        status = check_accepted(self, &candidate, error);
-    schema_release(&candidate);
-    if (status && status != LARDER_BAD_CALL)
-        return status;
-    bool is_small = (double)self->bytes * (double)base->total <= (double)SMALL_INPUT_BYTES * (double)base->position;
-    self->to_the_end = is_small || status || self->tally.objects_before_newest >= COMMON_WITHIN_ROWS;
-    return self->to_the_end ? LARDER_OK : check_tail(self, error);
-}
-
 static bool pipe_has_more(survey *self)
 {
-    if (self->bytes >= SMALL_INPUT_BYTES)
+    if (self->bytes >= PIPE_BYTES)
         return false;
     if (self->reader->table.members.count == 0)
         return true;
@@ -104,21 +53,15 @@ static bool pipe_has_more(survey *self)
     return false;
 }
 
-static larder_status wants_more(survey *self, bool *more, larder_error *error)
+/* Of a file, this thread reads only as far as the first member. */
+static bool wants_more(survey *self)
 {
     bool has_members = self->reader->table.members.count > 0;
-    larder_status status = LARDER_OK;
     if (self->reader->text.at_end || (!has_members && self->bad_rows >= HEADER_SEARCH_ROWS))
-        *more = false;
-    else if (self->request->location->columns) /* only their spelling is looked for */
-        *more = self->tally.objects + self->bad_rows == 0;
-    else if (!self->can_reopen)
-        *more = pipe_has_more(self);
-    else if (self->to_the_end || self->bytes < SAMPLE_BYTES || !has_members)
-        *more = true;
-    else
-        *more = !(status = judge_sample(self, error)) && self->to_the_end;
-    return status;
+        return false;
+    if (self->request->location->columns) /* only their spelling is looked for */
+        return self->objects + self->bad_rows == 0;
+    return self->can_reopen ? !has_members : pipe_has_more(self);
 }
 
 static larder_status survey_chunk(survey *self, larder_error *error)
@@ -135,7 +78,7 @@ static larder_status survey_chunk(survey *self, larder_error *error)
     self->bytes += chunk->raw.size;
     if (!self->can_reopen)
         json_reader_hold(reader, chunk);
-    status = json_survey(&reader->table, chunk, reader->text.at_end, &self->tally, error);
+    status = json_survey(&reader->table, chunk, reader->text.at_end, &self->objects, error);
     if (self->bad_rows == 0)
         batch_check(chunk, &reader->base, &self->first_bad);
     self->bad_rows += batch_bad_count(chunk);
@@ -220,8 +163,11 @@ larder_status json_find_columns(json_reader *reader, const source_request *reque
     larder_status status = LARDER_OK;
     for (bool more = true; !status && more;)
         if (!(status = survey_chunk(&self, error)))
-            status = wants_more(&self, &more, error);
+            more = wants_more(&self);
     batch_release(&self.chunk, NULL);
+    if (!status && self.can_reopen && reader->table.members.count && !reader->text.at_end &&
+        !request->location->columns)
+        status = json_survey_rest(reader, request, error);
     if (!status && reader->held.failed)
         status = fail_memory(error);
     if (!status)

@@ -5,7 +5,7 @@
 #include "table/header.h"
 #include "table/xlsx/walk.h"
 
-enum { SHEETS_LISTED = 8, ROWS_AFTER_LONE_NAME = 4 };
+enum { SHEETS_LISTED = 8 };
 
 typedef struct {
     const location *location;
@@ -108,7 +108,6 @@ static larder_status search_sheet(table_search *self, found_table *found, bool *
         if (accepted) {
             *matched = true;
             found->skipped_rows = n;
-            /* A title such as "Country" can hold the one column that is named, so the search goes on a little. */
             limit = searches && is_lone(row) ? n + 1 + ROWS_AFTER_LONE_NAME : 0;
         }
         if (!searches && row->number > self->header_row)

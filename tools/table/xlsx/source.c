@@ -20,7 +20,7 @@ typedef struct {
     uint32_t last_row_cut;
     bool in_order; /* a row depends on those above it, so `cut` does the parsing */
     merges merged;
-    uint32_t last_row_read; /* if in_order; 0 before the first */
+    uint32_t next_row; /* if in_order */
     /* A shared string can fill any number of cells, so the rows' text counts against the limit on expansion too. */
     _Atomic uint64_t expanded;
 
@@ -141,19 +141,39 @@ static larder_status add_row(const xlsx_source *self, batch *chunk, const sheet_
     return LARDER_OK;
 }
 
-static larder_status add_row_in_order(xlsx_source *self, batch *chunk, const sheet_row *row, larder_error *error)
+/*
+ * Adds the empty rows from `*next` to just before `end`, if they are NULLs: in a table of one column, unless rows are
+ * merged, and in a workbook that larder wrote.
+ */
+static larder_status add_empty_rows(const xlsx_source *self, batch *chunk, uint32_t *next, uint32_t end,
+                                    larder_error *error)
 {
-    /* In a table of one column, an empty row between rows is a NULL, unless rows are merged. */
-    while (self->base.schema.count == 1 && !self->merged.columns && ++self->last_row_read < row->number) {
-        rows_add_value(&chunk->rows, (larder_text){0});
-        rows_end_row(&chunk->rows, self->last_row_read);
-    }
+    static const cell none[1];
+    bool are_nulls = self->base.keeps_empty_rows || (self->base.schema.count == 1 && !self->merged.columns);
+    larder_status status = LARDER_OK;
+    for (; are_nulls && !status && *next < end; ++*next)
+        status = add_row(self, chunk, &(sheet_row){*next, 0, none}, error);
+    *next = end + 1;
+    return status;
+}
+
+static larder_status add_filled_row(xlsx_source *self, batch *chunk, const sheet_row *row, larder_error *error)
+{
     if (self->merged.columns && !(row = merges_fill(&self->merged, row, self->table.window.cells)))
         return fail_memory(error);
     return add_row(self, chunk, row, error);
 }
 
-static larder_status read_rows(xlsx_source *self, batch *chunk, larder_error *error)
+/* larder writes an element for every row, so the empty ones at a piece's end are rows too. */
+static larder_status add_own_last_rows(const xlsx_source *self, batch *chunk, uint32_t *next, larder_error *error)
+{
+    uint32_t last = last_row_number(&chunk->raw, (uint32_t)chunk->first_line - 1);
+    uint32_t bottom = self->wide.cells.bottom;
+    return add_empty_rows(self, chunk, next, (last < bottom ? last : bottom) + 1, error);
+}
+
+/* `*next` is the first row that has yet to be read. */
+static larder_status read_rows(xlsx_source *self, batch *chunk, uint32_t *next, larder_error *error)
 {
     row_reader reader = {0};
     strays found = {0};
@@ -162,11 +182,13 @@ static larder_status read_rows(xlsx_source *self, batch *chunk, larder_error *er
     row_reader_start(&reader, &self->wide, &chunk->raw, (uint32_t)chunk->first_line - 1, &chunk->scratch);
     while (!status && row_reader_next(&reader)) {
         sheet_row row = within_table(reader.row, self->table.window.cells, &found);
-        if (row.count)
-            status = self->in_order ? add_row_in_order(self, chunk, &row, error) : add_row(self, chunk, &row, error);
+        if (row.count && !(status = add_empty_rows(self, chunk, next, row.number, error)))
+            status = add_filled_row(self, chunk, &row, error);
     }
     if (!status)
         status = rows_failed(&chunk->rows) ? fail_memory(error) : row_reader_verdict(&reader, error);
+    if (!status && self->book.is_own && !self->in_order)
+        status = add_own_last_rows(self, chunk, next, error);
     row_reader_release(&reader);
     self->expanded += chunk->rows.text.size;
     return !status && found.count ? remark_on_strays(self, found, error) : status;
@@ -184,13 +206,14 @@ static larder_status cut(source *base, batch *into, bool *done, larder_error *er
     into->first_line = self->last_row_cut + 1;
     self->last_row_cut = last_row_number(&into->raw, self->last_row_cut);
     base->position = self->pieces.position;
-    return self->in_order ? read_rows(self, into, error) : LARDER_OK;
+    return self->in_order ? read_rows(self, into, &self->next_row, error) : LARDER_OK;
 }
 
 static larder_status parse(source *base, batch *chunk, larder_error *error)
 {
     xlsx_source *self = (xlsx_source *)base;
-    return self->in_order ? LARDER_OK : read_rows(self, chunk, error);
+    uint32_t next = chunk->first_line > self->wide.cells.top ? (uint32_t)chunk->first_line : self->wide.cells.top;
+    return self->in_order ? LARDER_OK : read_rows(self, chunk, &next, error);
 }
 
 static place locate(const source *base, uint64_t line, size_t column)
@@ -232,8 +255,9 @@ static larder_status start_reading(xlsx_source *self, larder_error *error)
     self->wide = self->table.window;
     self->wide.cells.left = self->table.searched.left;
     self->wide.cells.right = self->table.searched.right;
-    self->in_order = self->merged.columns || self->base.schema.count == 1;
-    self->last_row_read = self->wide.cells.top - 1;
+    self->in_order = self->merged.columns || (self->base.schema.count == 1 && !self->book.is_own);
+    self->next_row = self->wide.cells.top;
+    self->base.keeps_empty_rows = self->book.is_own && !self->merged.columns && self->base.schema.count > 1;
     self->notes_size = self->remark.size;
     self->base.remark = self->remark.data;
     self->base.skipped_rows = self->table.skipped_rows;
@@ -252,7 +276,10 @@ static larder_status open_source(const source_request *request, source **opened,
     xlsx_source *self = malloc(sizeof *self);
     if (!self)
         return fail_memory(error);
-    *self = (xlsx_source){.base = {.ops = &ops, .name = location_name(request->location, false), .line_name = "row"},
+    *self = (xlsx_source){.base = {.ops = &ops,
+                                   .name = location_name(request->location, false),
+                                   .line_name = "row",
+                                   .marks_values = true},
                           .null_text = text_of(request->location->null_text),
                           .lock = PTHREAD_MUTEX_INITIALIZER};
     *opened = &self->base;
