@@ -341,16 +341,27 @@ size_t lrd_os_processors(void)
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
 }
 
+bool lrd_os_start(lrd_thread *thread, void *(*work)(void *), void *context)
+{
+    int cause = pthread_create(thread, NULL, work, context);
+    errno = cause;
+    return cause == 0;
+}
+
+void lrd_os_join(lrd_thread thread)
+{
+    (void)pthread_join(thread, NULL);
+}
+
 void lrd_os_run(size_t threads, void *(*work)(void *), void *context)
 {
-    pthread_t others[MOST_THREADS];
+    lrd_thread others[MOST_THREADS];
     size_t started = 0;
-    while (started + 1 < threads && started < MOST_THREADS &&
-           pthread_create(&others[started], NULL, work, context) == 0)
+    while (started + 1 < threads && started < MOST_THREADS && lrd_os_start(&others[started], work, context))
         started++;
     work(context);
     while (started)
-        (void)pthread_join(others[--started], NULL);
+        lrd_os_join(others[--started]);
 }
 
 void lrd_os_sleep(unsigned milliseconds)

@@ -81,6 +81,7 @@ uint64_t lrd_os_total_memory(void);
 
 /* ---- Threads and time ---- */
 
+typedef pthread_t lrd_thread;
 typedef pthread_mutex_t lrd_mutex;
 typedef pthread_cond_t lrd_signal;
 #define LRD_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
@@ -92,6 +93,9 @@ void lrd_os_await(lrd_signal *signal, lrd_mutex *mutex);
 void lrd_os_wake_all(lrd_signal *signal);
 
 size_t lrd_os_processors(void);
+
+bool lrd_os_start(lrd_thread *thread, void *(*work)(void *), void *context);
+void lrd_os_join(lrd_thread thread);
 
 /* Runs `work` on this thread and on up to `threads` - 1 others, as far as they can be started, and waits for all. */
 void lrd_os_run(size_t threads, void *(*work)(void *), void *context);

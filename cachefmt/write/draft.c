@@ -13,14 +13,7 @@
 #include "os.h"
 
 /* Writers that ran side by side leave gaps among the names, so the first few are all looked at. */
-enum {
-    ASIDE_NAMES = 1000,
-    ALWAYS_SWEPT = 8,
-    LONGEST_STEM = 200,
-    WRITEBACK_STEP = 4 << 20,
-    PUBLIC_MODE = 0666,
-    PRIVATE_MODE = 0600
-};
+enum { ASIDE_NAMES = 1000, ALWAYS_SWEPT = 8, LONGEST_STEM = 200, PUBLIC_MODE = 0666, PRIVATE_MODE = 0600 };
 
 static void name_aside(const larder_draft *draft, int number, char name[DRAFT_NAME_SIZE])
 {
@@ -142,19 +135,14 @@ larder_status larder_draft_write(larder_draft *draft, const void *bytes, size_t 
 {
     LRD_TRY(lrd_draft_patch(draft, draft->size, bytes, size, error));
     draft->size += size;
-    /* The disk works while the caller does, and the final sync finds little left. */
-    uint64_t settled = draft->size - draft->size % WRITEBACK_STEP;
-    if (settled > draft->written_back) {
-        lrd_os_start_writeback(draft->file, draft->written_back, settled - draft->written_back);
-        draft->written_back = settled;
-    }
+    lrd_syncer_advance(&draft->early_syncs, draft->file, draft->size);
     return LARDER_OK;
 }
 
 larder_status larder_draft_sync(larder_draft *draft, larder_error *error)
 {
     LRD_TRY(check_usable(draft, error));
-    draft->synced = draft->synced || lrd_os_sync(draft->file);
+    draft->synced = draft->synced || (lrd_syncer_stop(&draft->early_syncs) && lrd_os_sync(draft->file));
     draft->failed = !draft->synced;
     return draft->failed ? lrd_fail_errno(error, "cannot write %s", draft->path.text) : LARDER_OK;
 }
@@ -202,6 +190,7 @@ void larder_draft_close(larder_draft *draft)
 {
     if (!draft)
         return;
+    (void)lrd_syncer_stop(&draft->early_syncs);
     if (draft->aside[0])
         (void)lrd_os_remove(draft->folder, draft->aside);
     lrd_os_unlock(draft->file);

@@ -3,6 +3,7 @@
 #define CACHEFMT_WRITE_DRAFT_H
 
 #include "error.h"
+#include "write/syncer.h"
 
 enum { DRAFT_NAME_SIZE = 256 };
 
@@ -13,7 +14,7 @@ struct larder_draft {
     int file;                    /* locked for as long as the draft is open */
     char aside[DRAFT_NAME_SIZE]; /* the file's name before it is published; empty while it has none */
     uint64_t size;
-    uint64_t written_back;
+    syncer early_syncs;
     bool synced;
     bool failed; /* a write or a sync did, so the file must never be published */
     bool published;

@@ -213,6 +213,19 @@ def test_a_small_memory_does_spill(start):
     assert spilled.files == held.files
 
 
+def test_a_sync_that_fails_while_a_large_file_is_written_is_reported(tmp_path):
+    """The system reports a lost write once, so the last sync would succeed."""
+    folder = tmp_path / "start"
+    folder.mkdir()
+    (folder / "large.csv").write_text(table("id,text", (f"{n},{'x' * 1000}" for n in range(6000))))
+    line = "build large.csv --key id -o c.larder"
+    assert Run(folder, line).trace.count("sync") == 3  # early, last, and the folder
+    failed = Run(folder, line, fault="sync 1 once")
+    assert failed.done.returncode == 3 and CAUSES["sync"] in failed.done.stderr
+    assert list(failed.files) == ["large.csv"]
+    assert "c.larder" in Run(folder, line, fault="thread 1 onward").files
+
+
 @pytest.mark.parametrize(("name", "outputs"), [("build", 1), ("update", 1), ("text reference", 2)])
 def test_all_is_synced_before_anything_is_named_and_the_folder_after(start, name, outputs):
     steps = " ".join(call for call in Run(start, RUNS[name]).trace if call in ("write", "sync", "link", "rename"))
