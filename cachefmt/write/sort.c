@@ -1,7 +1,8 @@
 /* Sorting in memory: by radix while hashes or ranks differ, and by comparison for what that leaves. */
 #include "write/sorter.h"
 
-enum { FEW_ITEMS = 16, WIDEST_DIGIT = 11 };
+/* A pass takes SPARE_BITS more bits than it would need to number the items, so that it leaves few of them tied. */
+enum { FEW_ITEMS = 16, WIDEST_DIGIT = 11, SPARE_BITS = 6 };
 
 static bool entry_is_before(const sort_item *left, const sort_item *right, entry_shape shape)
 {
@@ -77,6 +78,11 @@ ALWAYS_INLINE uint64_t word_of(const sort_item *item, sort_order order)
     return order.by_rank ? item->rank : item->hash;
 }
 
+static unsigned bit_length(uint64_t value)
+{
+    return 64 - (unsigned)__builtin_clzll(value);
+}
+
 static uint64_t differing_bits(const sort_item *items, size_t count, sort_order order)
 {
     uint64_t bits = 0;
@@ -94,24 +100,35 @@ static bool have_one_key(const sort_item *items, size_t count)
     return true;
 }
 
-typedef struct {
-    unsigned shift;
-    uint64_t mask;
-} digit;
-
-static void distribute(sort_item *items, sort_item *spare, size_t count, sort_order order, digit by)
+/* Turns the count of each digit's items into the place of its first. */
+static void add_up(size_t *counts, size_t digits)
 {
-    size_t starts[1 << WIDEST_DIGIT];
-    memset(starts, 0, (by.mask + 1) * sizeof *starts);
-    for (size_t i = 0; i < count; i++)
-        starts[word_of(&items[i], order) >> by.shift & by.mask]++;
-    for (size_t value = 0, total = 0; value <= by.mask; value++) {
-        total += starts[value];
-        starts[value] = total - starts[value];
+    for (size_t digit = 0, total = 0; digit < digits; digit++) {
+        total += counts[digit];
+        counts[digit] = total - counts[digit];
     }
+}
+
+/* Sorts by the two digits of `width` bits that lie above `shift`: into `spare` by the lower, and back by the higher. */
+__attribute__((noinline)) static void sort_by_digits(sort_item *items, sort_item *spare, size_t count, sort_order order,
+                                                     unsigned shift, unsigned width)
+{
+    const size_t digits = (size_t)1 << width;
+    size_t lows[1 << WIDEST_DIGIT];
+    size_t highs[1 << WIDEST_DIGIT];
+    memset(lows, 0, digits * sizeof *lows);
+    memset(highs, 0, digits * sizeof *highs);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t both = word_of(&items[i], order) >> shift;
+        lows[both & (digits - 1)]++;
+        highs[both >> width & (digits - 1)]++;
+    }
+    add_up(lows, digits);
+    add_up(highs, digits);
     for (size_t i = 0; i < count; i++)
-        spare[starts[word_of(&items[i], order) >> by.shift & by.mask]++] = items[i];
-    memcpy(items, spare, count * sizeof *items);
+        spare[lows[word_of(&items[i], order) >> shift & (digits - 1)]++] = items[i];
+    for (size_t i = 0; i < count; i++)
+        items[highs[word_of(&spare[i], order) >> shift >> width & (digits - 1)]++] = spare[i];
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each call settles some of 128 bits
@@ -126,13 +143,13 @@ static void radix_sort(sort_item *items, sort_item *spare, size_t count, sort_or
         merge_sort(items, spare, count, order);
         return;
     }
-    unsigned top = 64 - (unsigned)__builtin_clzll(bits);
-    unsigned width = (unsigned)smaller(smaller(WIDEST_DIGIT, top), 65 - (unsigned)__builtin_clzll(count));
-    digit by = {top - width, ((uint64_t)1 << width) - 1};
-    distribute(items, spare, count, order, by);
+    unsigned top = bit_length(bits);
+    unsigned width = (unsigned)smaller(WIDEST_DIGIT, (bit_length(count) + SPARE_BITS) / 2);
+    unsigned shift = top > 2 * width ? top - 2 * width : 0;
+    sort_by_digits(items, spare, count, order, shift, width);
     for (size_t start = 0, end = 1; start < count; start = end++) {
-        uint64_t head = word_of(&items[start], order) >> by.shift;
-        while (end < count && word_of(&items[end], order) >> by.shift == head)
+        uint64_t head = word_of(&items[start], order) >> shift;
+        while (end < count && word_of(&items[end], order) >> shift == head)
             end++;
         if (end - start > 3)
             radix_sort(items + start, spare, end - start, order);
