@@ -60,8 +60,12 @@ def kept(name: str, make: Callable[[Path], object]) -> Path:
 
 
 def sync(path: Path) -> None:
-    with path.open("rb") as file:
-        os.fsync(file.fileno())
+    """A file or a folder."""
+    file = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(file)
+    finally:
+        os.close(file)
 
 
 def evict(path: Path) -> None:

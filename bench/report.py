@@ -42,8 +42,7 @@ def markdown(saved: dict[str, Any]) -> str:
         for fields in content["cases"].values():
             result = Result(**fields)
             cells = result.cells()
-            ranked = sorted(result.peers.items(), key=lambda peer: peer[1])
-            cells[2] = "; ".join(f"{name}: {amount(value, result.unit)}" for name, value in ranked)
+            cells[2] = result.beside()
             lines.append(table_row(cells))
             if result.note:
                 notes.append(f"- {result.title}. {result.note}")

@@ -21,6 +21,7 @@ class Result:
     within: float | None = None  # ours is at most this many times the peer's
     limit: float | None = None  # ours is at most this
     note: str = ""
+    floor: float | None = None  # what the disk alone takes; shown beside the peers, but no peer
 
     @property
     def best_peer(self) -> str:
@@ -39,14 +40,19 @@ class Result:
             return f"≤ {amount(self.limit, self.unit)}", self.value <= self.limit
         return "", True
 
+    def beside(self, most_peers: int | None = None) -> str:
+        figures = sorted(self.peers.items(), key=lambda peer: peer[1])[:most_peers]
+        if self.floor is not None:
+            figures.append(("the disk alone", self.floor))
+        return "; ".join(f"{name}: {amount(value, self.unit)}" for name, value in figures)
+
     def cells(self) -> list[str]:
         """One for each of HEADINGS."""
-        peer = ratio = ""
+        ratio = ""
         if self.peers:
-            peer = f"{self.best_peer}: {amount(self.peers[self.best_peer], self.unit)}"
             ratio = f"{1 / self.gain:.2f}x as much" if self.within else f"{self.gain:.1f}x"
         goal, met = self.goal()
-        return [self.title, amount(self.value, self.unit), peer, ratio, goal if met else f"{goal}, missed"]
+        return [self.title, amount(self.value, self.unit), self.beside(1), ratio, goal if met else f"{goal}, missed"]
 
 
 HEADINGS = ["Work", "larder", "Beside", "Ratio", "Target"]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench import data, peers, stores
+from bench import data, disk, peers, stores
 from bench.harness import Bench, Case, Contender, digest, execute
 from bench.results import Result, count
 
@@ -89,7 +89,8 @@ def update(bench: Bench) -> Result:
         before=partial(restore, peers.duckdb_file(reference), database),
         answer=lambda _: peers.duckdb_stored_rows(database),
     )
-    return bench.race(f"update 1% of {count(reference.rows)} rows", ours, [rival], target=2)
+    result = bench.race(f"update 1% of {count(reference.rows)} rows", ours, [rival], target=2)
+    return replace(result, floor=disk.floor(bench.scratch, cache.stat().st_size, replacing=True))
 
 
 def median_start(command: Sequence[object]) -> float:

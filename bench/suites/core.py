@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from bench import data, lookups, peers, processes
+from bench import data, disk, lookups, peers, processes
 from bench.harness import NOWHERE, Bench, Case, Contender
 from bench.results import Result, amount, count
 
@@ -39,7 +39,9 @@ def build(key: str, bench: Bench) -> Result:
         for name, settings in (("DuckDB", ""), ("DuckDB uncompressed", peers.UNCOMPRESSED))
     ]
     title = f"Build {count(bench.rows)} rows, {data.KEY_NAMES[key]}, indexed and synced (DuckDB: no index)"
-    return bench.race(title, bench.builder(reference, "--key", "key"), rivals, target=4, to_file=".stored")
+    result = bench.race(title, bench.builder(reference, "--key", "key"), rivals, target=4, to_file=".stored")
+    result.floor = disk.floor(bench.scratch, bench.cache(reference, "--key", "key").stat().st_size)
+    return result
 
 
 def private_memory(bench: Bench) -> Result:

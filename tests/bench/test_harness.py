@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from bench import data, report, results
+from bench import data, disk, report, results
 from bench.harness import Bench, Contender
 from bench.results import Result
 
@@ -57,6 +57,13 @@ def test_a_wrong_answer_fails_the_case(tmp_path, wrong):
     bench = Bench("test", 1, tmp_path, reuse_peers=False)
     with pytest.raises(RuntimeError, match="the results differ"):
         bench.race("title", writer("larder", wrong), [writer("peer", "1,a\n2,b\n")])
+
+
+def test_the_floor_is_shown_but_is_no_peer(tmp_path):
+    assert disk.floor(tmp_path, 3 << 20, replacing=True) > 0
+    assert not list(tmp_path.iterdir())
+    cells = Result("a", 1.0, peers={"peer": 3.0}, target=2, floor=0.5).cells()
+    assert cells[2:] == ["peer: 3 s; the disk alone: 500 ms", "3.0x", "≥ 2x"]
 
 
 def test_report_judges_by_the_best_peer(tmp_path):
