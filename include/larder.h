@@ -377,6 +377,13 @@ LARDER_API larder_status larder_pack_add(larder_pack *pack, const larder_text *v
 LARDER_API larder_status larder_writer_append(larder_writer *writer, larder_pack *pack, larder_error *error);
 LARDER_API void larder_pack_close(larder_pack *pack);
 
+/*
+ * Like larder_pack_add, but faster, for rows whose fields are as larder_copy_csv writes them. Field i is the text from
+ * starts[i] up to the separator just before starts[i + 1]. That is a comma, or any byte after a row's last field.
+ */
+LARDER_API larder_status larder_pack_add_csv(larder_pack *pack, const char *text, const uint32_t *starts,
+                                             const uint64_t *lines, size_t count, larder_error *error);
+
 /* Corrects a column's type, for sources whose types are known only at their end. */
 LARDER_API void larder_writer_set_type(larder_writer *writer, size_t column, larder_type type);
 

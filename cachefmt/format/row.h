@@ -48,12 +48,12 @@ ALWAYS_INLINE size_t row_head_size(unsigned form, size_t columns)
     return form == FORM_SHORT ? SEAL_SIZE + columns : LONG_ENDS_AT + columns * (form & FORM_WIDTH);
 }
 
-/* Writes the head but for its seal. It may spoil nothing: the text can be in place already. */
-ALWAYS_INLINE void row_put_head(uint8_t *row, unsigned form, const uint32_t *ends, size_t columns)
+/* Writes the head but for its seal, from ends that count from `base`. The text can be in place already. */
+ALWAYS_INLINE void row_put_head(uint8_t *row, unsigned form, const uint32_t *ends, uint32_t base, size_t columns)
 {
     if (LIKELY(form == FORM_SHORT)) {
         for (size_t i = 0; i < columns; i++)
-            row[SEAL_SIZE + i] = (uint8_t)ends[i];
+            row[SEAL_SIZE + i] = (uint8_t)(ends[i] - base);
         return;
     }
     row[SEAL_SIZE] = 0;
@@ -61,7 +61,7 @@ ALWAYS_INLINE void row_put_head(uint8_t *row, unsigned form, const uint32_t *end
     uint8_t *out = row + LONG_ENDS_AT;
     for (size_t i = 0; i < columns; i++)
         for (unsigned byte = 0; byte < (form & FORM_WIDTH); byte++)
-            *out++ = (uint8_t)(ends[i] >> 8 * byte);
+            *out++ = (uint8_t)((ends[i] - base) >> 8 * byte);
 }
 
 ALWAYS_INLINE row_view row_open(const uint8_t *row, size_t columns)

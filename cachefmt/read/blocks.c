@@ -50,7 +50,7 @@ static uint8_t *join_row(uint8_t *row, unsigned form, column_position *positions
         ends[i] = end;
     }
     store(row, 0, SEAL_SIZE);
-    row_put_head(row, form, ends, columns);
+    row_put_head(row, form, ends, 0, columns);
     return text + end;
 }
 

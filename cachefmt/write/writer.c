@@ -1,9 +1,11 @@
 #include "write/writer.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "read/cache.h"
 #include "write/compressor.h"
+#include "write/pack.h"
 
 enum { SLICE_SIZE = 256 << 10, OWN_PACK_SIZE = 64 << 10, SMALLEST_BATCH = 64 << 10, LARGEST_BATCH = 1 << 20 };
 
@@ -16,6 +18,14 @@ void lrd_blame_source(const larder_writer *writer, larder_status status, larder_
     lrd_shown name = lrd_show_string(writer->options.source);
     *strrchr(name.text, '"') = '\0';
     lrd_error_append(error, "%s, ", name.text + 1);
+}
+
+larder_status lrd_refuse_row(const larder_writer *writer, uint64_t line, const larder_error *reason,
+                             larder_error *error)
+{
+    lrd_blame_source(writer, reason->status, error);
+    lrd_error_append(error, "%s %" PRIu64 ": %s", writer->options.line_name, line, reason->message);
+    return reason->status;
 }
 
 /* ---- Opening and closing ---- */

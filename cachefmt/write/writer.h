@@ -10,15 +10,6 @@
 #include "write/output.h"
 #include "write/shelf.h"
 
-struct larder_pack {
-    larder_writer *writer;
-    lrd_buffer rows; /* sealed as if their place were 0 */
-    lrd_buffer ends; /* of the row being encoded */
-    lrd_buffer scratch;
-    size_t index_count;   /* a pack may be closed after its writer */
-    lrd_buffer entries[]; /* for each index */
-};
-
 typedef struct {
     shelf shelf;
     uint64_t keys;
@@ -70,6 +61,10 @@ static inline size_t writer_threads(const larder_writer *writer, size_t tasks)
 
 /* Starts a message with the source's name, if it has one. */
 void lrd_blame_source(const larder_writer *writer, larder_status status, larder_error *error);
+
+/* Puts the source and the line before a reason, and returns its status. */
+larder_status lrd_refuse_row(const larder_writer *writer, uint64_t line, const larder_error *reason,
+                             larder_error *error);
 
 /* Waits until no other writer is replacing the target, and checks that it may be replaced. */
 larder_status lrd_take_turn(larder_writer *writer, larder_error *error);

@@ -66,7 +66,25 @@ static void check_copy(const larder_cursor *cursor, larder_match match, const la
     }
 }
 
-static larder_cache *store_rows(const larder_text *values, size_t width, int compression)
+/* In memory of just the text's size, so that a sanitizer sees any read outside it. */
+static void add_as_csv(larder_pack *pack, const larder_text *values, size_t width, const uint64_t *lines)
+{
+    static uint32_t starts[ROWS * MOST_COLUMNS + 1];
+    size_t room = 0;
+    for (size_t i = 0; i < ROWS * width; i++)
+        room += 2 * values[i].size + sizeof "\"\",";
+    char *csv = allocate(room);
+    for (size_t i = 0; i < ROWS * width; i++) {
+        starts[i + 1] = starts[i] + (uint32_t)put_csv_field(csv + starts[i], values[i]);
+        csv[starts[i + 1] - 1] = (i + 1) % width ? ',' : '\n';
+    }
+    char *exact = memcpy(allocate(starts[ROWS * width]), csv, starts[ROWS * width]);
+    assert_ok(larder_pack_add_csv(pack, exact, starts, lines, ROWS, &error));
+    free(exact);
+    free(csv);
+}
+
+static larder_cache *store_rows(const larder_text *values, size_t width, int compression, bool as_csv)
 {
     larder_column names[MOST_COLUMNS];
     uint64_t lines[ROWS] = {0};
@@ -78,7 +96,10 @@ static larder_cache *store_rows(const larder_text *values, size_t width, int com
     larder_cache *cache = NULL;
     assert_ok(larder_writer_open(NULL, &(larder_layout){names, width, NULL, 0}, &options, &writer, &error));
     assert_ok(larder_pack_open(writer, &pack, &error));
-    assert_ok(larder_pack_add(pack, values, lines, ROWS, &error));
+    if (as_csv)
+        add_as_csv(pack, values, width, lines);
+    else
+        assert_ok(larder_pack_add(pack, values, lines, ROWS, &error));
     assert_ok(larder_writer_append(writer, pack, &error));
     assert_ok(larder_writer_finish(writer, &error));
     assert_ok(larder_writer_cache(writer, &cache, &error));
@@ -99,7 +120,10 @@ static void check_width(size_t width, int compression)
     uint64_t seed = width;
     for (size_t i = 0; i < ROWS * width; i++)
         values[i] = random_value(&seed);
-    larder_cache *cache = store_rows(values, width, compression);
+    larder_cache *cache = store_rows(values, width, compression, false);
+    larder_cache *from_csv = store_rows(values, width, 0, true);
+    assert_string_equal(larder_cache_info(from_csv)->id, larder_cache_info(cache)->id);
+    larder_close(from_csv);
     assert_ok(larder_verify(cache, 0, &error));
     larder_cursor *cursor = cursor_on(cache, 0);
     size_t seen = 0;

@@ -28,7 +28,7 @@ static void note_marks(const view *from, uint8_t *saw)
                 saw[column] |= view_mark(from, row, column) == MARK_BARE ? SAW_BARE : SAW_TEXT;
 }
 
-static larder_status pack_rows(const view *from, larder_pack *pack, arena *scratch, larder_error *error)
+static larder_status pack_values(const view *from, larder_pack *pack, arena *scratch, larder_error *error)
 {
     enum { VALUES_AT_ONCE = 1024 };
     size_t width = from->width;
@@ -49,6 +49,29 @@ static larder_status pack_rows(const view *from, larder_pack *pack, arena *scrat
     return status;
 }
 
+/* Whether the view's rows are those of its input, whole, and side by side. */
+static bool is_plain_run(const view *from)
+{
+    bool is_run = from->width == from->origins[0].table->width;
+    for (size_t column = 0; is_run && column < from->width; column++)
+        is_run = from->columns[column].origin == 0 && from->columns[column].column == column;
+    for (size_t row = 1; is_run && from->origins[0].picks && row < from->count; row++)
+        is_run = from->origins[0].picks[row] == from->origins[0].picks[0] + row;
+    return is_run;
+}
+
+static larder_status pack_run(const view *from, larder_pack *pack, arena *scratch, larder_error *error)
+{
+    const rows *table = from->origins[0].table;
+    size_t first = origin_row(from->origins, 0);
+    uint64_t *lines = arena_alloc(scratch, from->count * sizeof *lines);
+    if (!lines)
+        return fail_memory(error);
+    for (size_t row = 0; row < from->count; row++)
+        lines[row] = rows_line(table, first + row);
+    return larder_pack_add_csv(pack, table->text.data, rows_starts(table, first), lines, from->count, error);
+}
+
 static larder_status encode(sink *base, const view *from, sink_part *part, larder_error *error)
 {
     const cache_sink *self = (const cache_sink *)base;
@@ -63,7 +86,7 @@ static larder_status encode(sink *base, const view *from, sink_part *part, larde
     if (status)
         return status;
     note_marks(from, state->saw);
-    return pack_rows(from, state->pack, &part->scratch, error);
+    return (is_plain_run(from) ? pack_run : pack_values)(from, state->pack, &part->scratch, error);
 }
 
 static larder_status write_part(sink *base, sink_part *part, larder_error *error)
