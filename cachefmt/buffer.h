@@ -63,6 +63,12 @@ static inline void lrd_put_text(lrd_buffer *self, larder_text text)
         self->size = (size_t)(text_put(room, text) - self->data);
 }
 
+/* With its terminator. */
+static inline void lrd_put_string(lrd_buffer *self, const char *string)
+{
+    lrd_put_text(self, (larder_text){string, string ? strlen(string) + 1 : 0});
+}
+
 /* These two never give NULL. */
 static inline larder_text lrd_buffer_part(const lrd_buffer *self, size_t start, size_t size)
 {

@@ -246,7 +246,7 @@ LARDER_API const larder_info *larder_cache_info(const larder_cache *cache);
 /* Fails if the mapped file was written in place, by `cp` for example, since it was opened. */
 LARDER_API larder_status larder_check_unchanged(const larder_cache *cache, larder_error *error);
 
-/* Tests all the checksums, and finds each row through each index. */
+/* Tests all the checksums and the id, and finds each row through each index. */
 LARDER_API larder_status larder_verify(larder_cache *cache, size_t threads, larder_error *error);
 
 /* A cache that has no index can still be scanned, with index 0. */

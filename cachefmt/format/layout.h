@@ -32,4 +32,15 @@ larder_status lrd_key_of_row(const larder_layout *layout, const larder_index *in
 larder_status lrd_place_row(const larder_layout *layout, const larder_index *index, row_view row, lrd_buffer *scratch,
                             row_key *place, larder_error *why);
 
+/* The same, with no call for the commonest kind of key. */
+ALWAYS_INLINE larder_status place_row(const larder_layout *layout, const larder_index *index, row_view row,
+                                      lrd_buffer *scratch, row_key *place)
+{
+    larder_text key = index->kind == LARDER_INDEX_EQUAL ? key_in_place(index, row) : (larder_text){NULL, 0};
+    if (!key.data)
+        return lrd_place_row(layout, index, row, scratch, place, NULL);
+    *place = (row_key){key, {"", 0}, {NULL, 0}};
+    return LARDER_OK;
+}
+
 #endif

@@ -42,6 +42,7 @@ struct larder_cache {
 
     larder_info info;
     lrd_buffer directory; /* a copy, which the strings of `info` point into */
+    const uint8_t *id;    /* in it too */
     lrd_buffer column_list;
     lrd_buffer index_list;
     uint64_t index_sizes[LARDER_MAX_INDEXES];

@@ -92,7 +92,7 @@ static const char *take_string(byte_reader *body)
 static larder_status read_about(parser *self, byte_reader *body)
 {
     larder_info *info = &self->cache->info;
-    const uint8_t *id = take_bytes(body, ID_BYTES);
+    const uint8_t *id = self->cache->id = take_bytes(body, ID_BYTES);
     info->built = (int64_t)take_varint(body);
     info->source = take_string(body);
     info->unicode_version = take_string(body);

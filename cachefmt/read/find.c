@@ -18,15 +18,6 @@ static larder_status encode_parts(larder_cursor *cursor, const larder_text *part
     return LARDER_OK;
 }
 
-ALWAYS_INLINE void aim(const index_view *view, search *self, larder_text key)
-{
-    uint64_t hash = hash_key(key, view->seed);
-    const shard_view *shard = &view->shards[hash_shard(hash) & view->shard_mask];
-    self->shard = shard;
-    self->bucket = shard->buckets + hash_home(hash, shard->homes) * BUCKET_SIZE;
-    self->tag = hash_tag(hash);
-}
-
 /* Encodes a key that cannot be used in place. One that cannot be searched for gets its answer, and no bucket. */
 __attribute__((noinline)) static larder_status start_encoded(window *self, size_t item)
 {

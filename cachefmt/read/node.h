@@ -4,6 +4,16 @@
 
 #include "read/cursor.h"
 
+/* Points a search at its key's first bucket. */
+ALWAYS_INLINE void aim(const index_view *view, search *self, larder_text key)
+{
+    uint64_t hash = hash_key(key, view->seed);
+    const shard_view *shard = &view->shards[hash_shard(hash) & view->shard_mask];
+    self->shard = shard;
+    self->bucket = shard->buckets + hash_home(hash, shard->homes) * BUCKET_SIZE;
+    self->tag = hash_tag(hash);
+}
+
 ALWAYS_INLINE bool bucket_is_sealed(bool hardware, const shard_view *shard, const uint8_t *bucket)
 {
     return is_sealed(hardware, bucket, BUCKET_SIZE, shard->place + (uint64_t)(bucket - shard->start));

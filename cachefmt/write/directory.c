@@ -1,4 +1,5 @@
 /* The parts of a file that describe the others: the slice table, the directory and the header. */
+#include "format/content_id.h"
 #include "write/compressor.h"
 #include "write/writer.h"
 
@@ -19,83 +20,26 @@ larder_status lrd_write_slices(larder_writer *writer, larder_error *error)
     return lrd_output_put(&writer->output, zeros, -output_size(&writer->output) % BUCKET_SIZE, error);
 }
 
-static void put_string(lrd_buffer *out, const char *string)
-{
-    lrd_put_text(out, (larder_text){string, string ? strlen(string) + 1 : 0});
-}
-
-/* What does not apply to the index's kind is written as zero, whatever the caller left there. */
-static void put_definition(lrd_buffer *out, const larder_index *index)
-{
-    bool has_probe = index->kind != LARDER_INDEX_EQUAL;
-    bool is_range = index->kind == LARDER_INDEX_RANGE;
-    lrd_put_varint(out, index->kind);
-    lrd_put_varint(out, index->part_count);
-    for (size_t i = 0; i < index->part_count; i++) {
-        lrd_put_varint(out, index->columns[i]);
-        lrd_put_varint(out, index->rules[i]);
-    }
-    lrd_put_varint(out, has_probe ? index->from_column : 0);
-    lrd_put_varint(out, is_range ? index->to_column : 0);
-    lrd_put_varint(out, index->kind == LARDER_INDEX_CIDR ? LARDER_RULE_IP : has_probe * index->probe_rule);
-    lrd_put_varint(out, is_range ? index->bounds : 0);
-    lrd_put_varint(out, index->duplicates);
-    lrd_put_varint(out, is_range ? index->overlaps : 0);
-}
-
-/* A notation counts only where it changes how a key is read. */
-static void put_notation(lrd_buffer *out, const larder_column *column, larder_rule rule)
-{
-    larder_notation used = (rule & LARDER_RULE_KIND) == LARDER_RULE_NUMBER ? LARDER_DECIMAL_COMMA : 0;
-    lrd_put_varint(out,
-                   column->notation & (lrd_key_rule_is_temporal(rule) ? LARDER_DAY_FIRST | LARDER_MONTH_FIRST : used));
-}
-
-/* Ends the digest, which has had the rows, with the names and the rules. */
-static XXH128_canonical_t content_id(larder_writer *writer, lrd_buffer *scratch)
-{
-    const larder_layout *layout = &writer->layout;
-    lrd_put_varint(scratch, layout->column_count);
-    for (size_t i = 0; i < layout->column_count; i++)
-        put_string(scratch, layout->columns[i].name);
-    for (size_t i = 0; i < layout->index_count; i++) {
-        const larder_index *index = &layout->indexes[i];
-        put_definition(scratch, index);
-        for (size_t part = 0; part < index->part_count; part++)
-            put_notation(scratch, &layout->columns[index->columns[part]], index->rules[part]);
-        if (index->kind == LARDER_INDEX_RANGE || index->kind == LARDER_INDEX_AS_OF)
-            put_notation(scratch, &layout->columns[index->from_column], index->probe_rule);
-        if (index->kind == LARDER_INDEX_RANGE)
-            put_notation(scratch, &layout->columns[index->to_column], index->probe_rule);
-    }
-    uint64_t size = scratch->size;
-    lrd_put(scratch, &size, sizeof size);
-    XXH3_128bits_update(&writer->digest, lrd_buffer_text(scratch).data, scratch->size);
-    scratch->size = 0;
-    XXH128_canonical_t id;
-    XXH128_canonicalFromHash(&id, XXH3_128bits_digest(&writer->digest));
-    return id;
-}
-
 static void put_about(larder_writer *writer, lrd_buffer *body)
 {
-    XXH128_canonical_t id = content_id(writer, body);
+    XXH128_canonical_t id;
+    body->failed |= !lrd_content_id(&writer->digest, &writer->layout, &id);
     lrd_put(body, id.digest, ID_BYTES);
     lrd_put_varint(body, (uint64_t)writer->options.built);
-    put_string(body, writer->options.source);
-    put_string(body, KEY_UNICODE_VERSION);
+    lrd_put_string(body, writer->options.source);
+    lrd_put_string(body, KEY_UNICODE_VERSION);
 }
 
 static void put_columns(const larder_layout *layout, lrd_buffer *body)
 {
     lrd_put_varint(body, layout->column_count);
     for (const larder_column *column = layout->columns; column < layout->columns + layout->column_count; column++) {
-        put_string(body, column->name);
+        lrd_put_string(body, column->name);
         lrd_put_varint(body, column->type);
         lrd_put_varint(body, column->notation);
         lrd_put_varint(body, column->precision);
         lrd_put_varint(body, column->scale);
-        put_string(body, column->native);
+        lrd_put_string(body, column->native);
     }
 }
 
@@ -110,7 +54,7 @@ static void put_rows(const larder_writer *writer, lrd_buffer *body)
 static void put_index(const larder_writer *writer, size_t number, lrd_buffer *body)
 {
     const index_build *build = &writer->builds[number];
-    put_definition(body, &writer->layout.indexes[number]);
+    lrd_put_definition(body, &writer->layout.indexes[number]);
     lrd_put_varint(body, INDEX_SEED);
     lrd_put_varint(body, build->keys);
     lrd_put_varint(body, build->shard_count);

@@ -27,15 +27,13 @@ ALWAYS_INLINE larder_status index_row(larder_pack *pack, size_t offset, uint64_t
         const larder_index *index = &layout->indexes[i];
         entry_shape shape = shape_of(index);
         uint64_t digest = shape.digest ? XXH3_64bits(row, *size) : 0;
-        larder_text key = shape.bounds ? (larder_text){NULL, 0} : key_in_place(index, view);
         row_key place;
-        larder_status status = key.data ? LARDER_OK : lrd_place_row(layout, index, view, &pack->scratch, &place, NULL);
+        larder_status status = place_row(layout, index, view, &pack->scratch, &place);
         if (status == LARDER_NULL_KEY)
             continue;
         if (UNLIKELY(status != LARDER_OK))
             return refuse_key(pack, index, view, line, error);
-        if (!(key.data ? entry_put(&pack->entries[i], shape, &(entry){{.key = key}, offset, line, digest})
-                       : entry_put(&pack->entries[i], shape, &(entry){place, offset, line, digest})))
+        if (!entry_put(&pack->entries[i], shape, &(entry){place, offset, line, digest}))
             return lrd_fail_memory(error);
     }
     return LARDER_OK;
@@ -50,8 +48,8 @@ typedef struct {
 } given_rows;
 
 /* Rows are encoded some at a time before they are read again, since a load cannot be served by several fresh stores. */
-static larder_status add_some(larder_pack *pack, const given_rows *given, size_t first, size_t count,
-                              larder_error *error)
+__attribute__((flatten)) static larder_status add_some(larder_pack *pack, const given_rows *given, size_t first,
+                                                       size_t count, larder_error *error)
 {
     size_t offset = pack->rows.size;
     size_t field = first * pack->writer->layout.column_count;

@@ -29,7 +29,7 @@ sorter lrd_sorter_of(entry_shape shape, const larder_draft *beside, size_t memor
         .shape = shape, .limit = beside ? limit : SIZE_MAX, .runs = spool_of(beside, smaller(limit, LARGEST_READ))};
 }
 
-static larder_status sort_entries(sorter *self, larder_error *error)
+__attribute__((flatten)) static larder_status sort_entries(sorter *self, larder_error *error)
 {
     self->items.size = self->next_item = 0;
     for (size_t at = 0; at < self->entries.size; at += entry_size(self->entries.data + at)) {

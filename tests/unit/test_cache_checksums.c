@@ -171,22 +171,42 @@ static void an_unknown_section_is_skipped_or_refused_as_it_says(void **state)
     assert_says("needs a newer larder");
 }
 
-static void verify_sees_a_sound_row_that_its_index_does_not_lead_to(void **state)
+/* Changes one byte of the text of the second of two rows, and seals that row again. */
+static void assert_forgery_is_seen(size_t at, char byte, const char *words)
 {
-    (void)state;
     larder_index index = index_of(LARDER_INDEX_EQUAL, 1, 0);
-    assert_ok(build("t.larder", &index, NULL, &(test_row){{"a", "", "", "v"}}, 1, NULL));
+    const test_row rows[] = {{{"a", "", "", "v"}}, {{"b", "", "", "v"}}};
+    assert_ok(build("t.larder", &index, NULL, rows, COUNT_OF(rows), NULL));
     size_t size = 0;
     uint8_t *bytes = read_file("t.larder", &size);
-    uint8_t *row = bytes + HEADER_SIZE;
-    row[SEAL_SIZE + COLUMNS] = 'b';
-    seal(false, row, SEAL_SIZE + COLUMNS + row[SEAL_SIZE + COLUMNS - 1], HEADER_SIZE);
+    size_t row_size = SEAL_SIZE + COLUMNS + bytes[HEADER_SIZE + SEAL_SIZE + COLUMNS - 1]; /* of both */
+    size_t offset = HEADER_SIZE + row_size;
+    bytes[offset + SEAL_SIZE + COLUMNS + at] = (uint8_t)byte;
+    seal(false, bytes + offset, row_size, offset);
     larder_cache *cache = NULL;
     assert_ok(larder_open_memory(bytes, size, &cache, &error));
     assert_status(larder_verify(cache, 1, &error), LARDER_DAMAGED);
-    assert_says("index entry for the row");
+    assert_says(words);
     larder_close(cache);
     free(bytes);
+}
+
+static void verify_sees_a_sound_row_that_its_index_does_not_lead_to(void **state)
+{
+    (void)state;
+    assert_forgery_is_seen(0, 'c', "index entry for the row");
+}
+
+static void verify_sees_a_slot_that_is_no_rows_own(void **state)
+{
+    (void)state;
+    assert_forgery_is_seen(0, 'a', "the index at");
+}
+
+static void verify_sees_a_sound_row_that_the_id_does_not_cover(void **state)
+{
+    (void)state;
+    assert_forgery_is_seen(strlen("b,\"\",\"\","), 'w', "is not that of its content");
 }
 
 static void a_record_round_trips_and_shows_any_damage(void **state)
@@ -219,6 +239,8 @@ int main(void)
         test_in_folder(every_flip_and_every_cut_is_caught),
         test_in_folder(an_unknown_section_is_skipped_or_refused_as_it_says),
         test_in_folder(verify_sees_a_sound_row_that_its_index_does_not_lead_to),
+        test_in_folder(verify_sees_a_slot_that_is_no_rows_own),
+        test_in_folder(verify_sees_a_sound_row_that_the_id_does_not_cover),
         cmocka_unit_test(a_record_round_trips_and_shows_any_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
