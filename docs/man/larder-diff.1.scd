@@ -4,7 +4,7 @@ larder-diff(1)
 
 # NAME
 
-larder-diff - write the rows that differ between two caches
+larder-diff - write the rows that differ between two tables
 
 # SYNOPSIS
 
@@ -16,8 +16,9 @@ Writes the rows that were removed, and then those that were added or changed,
 with that word in a first column. A changed row has its new values. The exit
 status is 1 if rows or columns differ.
 
-Rows are paired by their key, plus their range start or as-of value. A column
-that only one cache has counts as NULL in the other.
+Rows are paired by their key, plus their range start or as-of value. A table
+that is not a cache takes the other's key, unless --key gives one for both. A
+column that only one table has counts as NULL in the other.
 
 # OPTIONS
 
@@ -25,6 +26,27 @@ that only one cache has counts as NULL in the other.
 
 *\--index* _COL,..._
 	Use the index on these columns (default: the first)
+
+## Keys, for a table that is not yet a cache
+
+*\--key* _COL[:RULE],..._
+	The key's parts; repeat it for more indexes. Rules:
+	text (default), nocase, noaccent, nokana, nowidth,
+	exact, number, date, timestamp, ip, uuid, nulls
+
+*\--range* _FROM,TO[:RULE]_
+	Find the row whose range holds a value (default rule:
+	number)
+
+*\--as-of* _COL[:RULE]_
+	Find the latest row that is not after a value
+	(default rule: date)
+
+*\--cidr* _COL_
+	Find the longest network that holds an address
+
+*\--prefix* _COL[:RULE]_
+	Find the longest prefix of a text
 
 ## Storing
 
@@ -49,6 +71,26 @@ that only one cache has counts as NULL in the other.
 
 *\--null* _TEXT_
 	The text that stands for NULL
+
+*\--encoding* _NAME_
+	A source's encoding, as iconv names it (default:
+	UTF-8)
+
+*\--columns* _A,B,..._
+	Name the columns of a source that has no header row
+
+*\--header-row* _N_
+	The row that holds a source's header (default: the
+	first with the named columns)
+
+*\--decimal-comma*
+	Numbers in keys are written like 1,5
+
+*\--date-order* _dmy|mdy_
+	How to read a key like 03/04/2024
+
+*\--query* _SQL_
+	The query for a db:NAME source
 
 *\--no-header*
 	Write no header row
@@ -78,6 +120,9 @@ that only one cache has counts as NULL in the other.
 ```
 # What did last night's build change?
 larder diff yesterday.larder products.larder
+
+# Two exports, paired by a column
+larder diff january.csv february.xlsx --key sku
 
 # Only whether anything did
 larder diff yesterday.larder products.larder --quiet -o /dev/null

@@ -55,6 +55,23 @@ def test_diff_pairs_rows_by_the_rules_of_the_key(larder):
     ]
 
 
+def test_diff_of_tables_that_are_not_caches(larder):
+    larder.write("old.csv", "January\nid;v\n1;a\n2;b\n4;x\n4;y\n")
+    larder.write("new.jsonl", '{"v":"B","ID":2}\n{"ID":3}\n{"ID":4,"v":"x"}\n{"ID":4,"v":"y"}\n')
+    expected = "change,v,ID\nremoved,a,1\nchanged,B,2\nadded,,3\n"
+    assert larder("diff", "old.csv", "new.jsonl", "--key", "id", status=1).out == expected
+    assert "--key COL" in larder("diff", "old.csv", "new.jsonl", status=2).err
+    assert larder("diff", "old.csv", "-", "--key", "id", stdin=larder.read("old.csv")).err.count("\n") == 1
+
+
+def test_diff_gives_a_file_the_key_of_the_cache_beside_it(larder):
+    build(larder, "c.larder", "id,a,b,v\nx,1,2,p\nx,3,4,q\n", "--key id:nocase --range a,b")
+    larder.write("f.csv", "v,b,a,id\np,2,1,X\nq,4,3,x\n")
+    assert larder("diff", "c.larder", "f.csv", status=1).out == "change,v,b,a,id\nchanged,p,2,1,X\n"
+    assert larder("diff", "f.csv", "c.larder", status=1).out == "change,id,a,b,v\nchanged,x,1,2,p\n"
+    assert "1 changed" in larder("diff", "f.csv", "c.larder", "--key", "v", status=1).err
+
+
 def test_diff_with_other_columns(larder):
     done = diff(larder, "id,change,gone\n1,a,\n2,b,x\n3,c,y\n", "id,new,change\n1,,a\n2,,b\n")
     assert done.out == "change_2,id,new,change,gone\nremoved,3,,c,y\nchanged,2,,b,\n"

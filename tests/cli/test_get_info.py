@@ -111,7 +111,7 @@ def test_verify_finds_damage_and_applies_the_gates(larder):
     assert "rates.larder" in larder("verify", "rates.larder", status=3).err
 
 
-@pytest.mark.parametrize("line", ["info X", "verify X", "diff X rates.larder", "update X rates.csv"])
+@pytest.mark.parametrize("line", ["info X", "verify X", "update X rates.csv"])
 @pytest.mark.parametrize("name", ["rates.csv", "absent.larder", "."])
 def test_a_file_that_is_no_cache(larder, line, name):
     assert name in larder(*line.replace("X", name).split(), status=3).err

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/summary.h"
 #include "table/base/amounts.h"
 
 static void note_columns(const char *what, const schema *columns)
@@ -27,7 +28,9 @@ static void summarize_diff(const diff_result *result)
          amount_count(result->removed).text, amount_count(result->changed).text, amount_count(result->same).text);
     note_columns("added", &result->added_columns);
     note_columns("removed", &result->removed_columns);
-    if (result->ids_differ && !differs(result))
+    for (size_t i = 0; i < COUNT_OF(result->compiled); i++)
+        note_remark(result->compiled[i].remark);
+    if (result->ids_differ && !differs(result) && !result->compiled[0].rows && !result->compiled[1].rows)
         note("The ids differ all the same, by the keys or by the order of the rows or columns\n");
 }
 
@@ -35,6 +38,7 @@ static larder_status run_diff(call *self, larder_error *error)
 {
     diff_plan plan = {.old = self->table.location,
                       .new = self->second,
+                      .keys = self->table.build,
                       .index = self->table.index,
                       .outputs = self->outputs,
                       .output_count = self->output_count,
@@ -55,13 +59,16 @@ const command diff_command = {
     .bit = FOR_DIFF,
     .operands = {"OLD", "NEW"},
     .usage = "[OPTION...]",
-    .summary = "Write the rows that differ between two caches",
+    .summary = "Write the rows that differ between two tables",
     .about = "Writes the rows that were removed, and then those that were added or changed, with that word in a first "
              "column. A changed row has its new values. The exit status is 1 if rows or columns differ.\n"
-             "Rows are paired by their key, plus their range start or as-of value. A column that only one cache has "
+             "Rows are paired by their key, plus their range start or as-of value. A table that is not a cache takes "
+             "the other's key, unless --key gives one for both. A column that only one table has "
              "counts as NULL in the other.",
     .examples = "# What did last night's build change?\n"
                 "larder diff yesterday.larder products.larder\n\n"
+                "# Two exports, paired by a column\n"
+                "larder diff january.csv february.xlsx --key sku\n\n"
                 "# Only whether anything did\n"
                 "larder diff yesterday.larder products.larder --quiet -o /dev/null",
     .run = run_diff,

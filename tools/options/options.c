@@ -8,7 +8,8 @@ enum {
     COMPILERS = FOR_BUILD | SEARCHERS,
     WRITERS = FOR_BUILD | FOR_UPDATE,
     PRINTERS = SEARCHERS | FOR_DUMP | FOR_DIFF,
-    READERS = COMPILERS | FOR_DUMP | FOR_UPDATE
+    KEYED = COMPILERS | FOR_DIFF,
+    READERS = KEYED | FOR_DUMP | FOR_UPDATE
 };
 
 #define RUN(name) SCOPE_RUN, offsetof(call, name), 0
@@ -74,15 +75,15 @@ static const option_spec routing[] = {
 };
 
 static const option_spec keying[] = {
-    {"key", "COL[:RULE],...", COMPILERS, VALUE_KEY, REFERENCE(build),
+    {"key", "COL[:RULE],...", KEYED, VALUE_KEY, REFERENCE(build),
      "The key's parts; repeat it for more indexes. Rules: text (default), nocase, noaccent, nokana, nowidth, exact, "
      "number, date, timestamp, ip, uuid, nulls"},
-    {"range", "FROM,TO[:RULE]", COMPILERS, PROBE(LARDER_INDEX_RANGE),
+    {"range", "FROM,TO[:RULE]", KEYED, PROBE(LARDER_INDEX_RANGE),
      "Find the row whose range holds a value (default rule: number)"},
-    {"as-of", "COL[:RULE]", COMPILERS, PROBE(LARDER_INDEX_AS_OF),
+    {"as-of", "COL[:RULE]", KEYED, PROBE(LARDER_INDEX_AS_OF),
      "Find the latest row that is not after a value (default rule: date)"},
-    {"cidr", "COL", COMPILERS, PROBE(LARDER_INDEX_CIDR), "Find the longest network that holds an address"},
-    {"prefix", "COL[:RULE]", COMPILERS, PROBE(LARDER_INDEX_PREFIX), "Find the longest prefix of a text"},
+    {"cidr", "COL", KEYED, PROBE(LARDER_INDEX_CIDR), "Find the longest network that holds an address"},
+    {"prefix", "COL[:RULE]", KEYED, PROBE(LARDER_INDEX_PREFIX), "Find the longest prefix of a text"},
     {"bounds", "[]|(]|[)|()", COMPILERS, VALUE_CHOICE, INDEX(bounds),
      "Which ends of a range count: a round bracket leaves one out (default: [])"},
     {"duplicates", "fail|first|last|all", COMPILERS, VALUE_CHOICE, INDEX(duplicates),

@@ -3,9 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "lookup/change/diff_compare.h"
+#include "lookup/change/diff_open.h"
 #include "lookup/change/identity.h"
-#include "lookup/reference.h"
 #include "table/cache/cache.h"
 
 typedef struct {
@@ -17,27 +16,6 @@ typedef struct {
     rows *reports; /* for each thread */
     arena memory;
 } differ;
-
-/* A table that changes is frozen in memory first, since it is read more than once. */
-static larder_status open_side(const location *from, const run_control *control, compared_cache *side,
-                               larder_error *error)
-{
-    const table_format *format;
-    side->name = location_name(from, false);
-    larder_status status = location_format(from, false, &format, error);
-    if (!status && format->prefix) {
-        reference_plan plan = {.location = *from};
-        reference frozen = {0};
-        status = reference_compile(&(reference_request){.plan = &plan, .control = control}, &frozen, error);
-        side->cache = frozen.cache;
-    } else if (!status)
-        status = larder_open(from->text, NULL, &side->cache, error);
-    if (status)
-        return status;
-    side->info = larder_cache_info(side->cache);
-    side->verdicts = calloc(side->info->rows + 1, sizeof *side->verdicts);
-    return side->verdicts ? LARDER_OK : fail_memory(error);
-}
 
 /* ---- Columns ---- */
 
@@ -211,9 +189,10 @@ larder_status diff_run(const diff_plan *plan, diff_result *result, larder_error 
 {
     differ self = {.plan = plan};
     *result = (diff_result){0};
-    larder_status status = open_side(&plan->old, &plan->control, &self.both.sides[OLD], error);
-    if (!status)
-        status = open_side(&plan->new, &plan->control, &self.both.sides[NEW], error);
+    larder_status status = diff_open_sides(plan, self.both.sides, result, error);
+    for (compared_cache *side = self.both.sides; !status && side < self.both.sides + SIDES; side++)
+        if (!(side->verdicts = calloc(side->info->rows + 1, sizeof *side->verdicts)))
+            status = fail_memory(error);
     if (!status)
         status = compare_and_report(&self, result, error);
 

@@ -1,12 +1,13 @@
-/* The rows that were added, removed and changed between two caches. */
+/* The rows that were added, removed and changed between two tables. */
 #ifndef LOOKUP_DIFF_H
 #define LOOKUP_DIFF_H
 
-#include "lookup/plan.h"
+#include "lookup/build.h"
 
 typedef struct {
     location old;
     location new;
+    layout_plan keys;  /* for both; if there are none, a table that is not a cache takes the other's */
     const char *index; /* of the new cache, which gives a row's identity; NULL for the first */
     const location *outputs;
     size_t output_count;
@@ -21,7 +22,8 @@ typedef struct {
     uint64_t same;
     schema added_columns;
     schema removed_columns;
-    bool ids_differ; /* which they also do for another order of rows or columns, or other keys */
+    copy_result compiled[2]; /* of the old table and the new, where they were not cache files */
+    bool ids_differ;         /* which they also do for another order of rows or columns, or other keys */
 } diff_result;
 
 /* A difference is no failure. The caller releases `result`, whatever the status. */
