@@ -137,7 +137,8 @@ typedef enum {
     LARDER_TYPE_INSTANT = 8,   /* 2024-03-04 10:30:00.25+00:00 */
     LARDER_TYPE_UUID = 9,
     LARDER_TYPE_BINARY = 10, /* \x, then two hex digits for each byte */
-    LARDER_TYPE_JSON = 11    /* each value is JSON text other than a string: a number, a boolean, an object */
+    LARDER_TYPE_JSON = 11,   /* a value spelled as a JSON number, boolean, array or object is one; any other is text */
+    LARDER_TYPE_CELL = 12    /* likewise, and one spelled as a date, time or timestamp is that: a workbook's cells */
 } larder_type;
 
 typedef struct {

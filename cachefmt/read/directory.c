@@ -119,7 +119,7 @@ static larder_status read_columns(parser *self, byte_reader *body)
     for (larder_column *column = columns; column < columns + cache->columns; column++) {
         column->name = take_string(body);
         uint32_t type = take_small(body);
-        column->type = type <= LARDER_TYPE_JSON ? (larder_type)type : LARDER_TYPE_TEXT;
+        column->type = type <= LARDER_TYPE_CELL ? (larder_type)type : LARDER_TYPE_TEXT;
         column->notation = take_small(body);
         column->precision = (uint32_t)take_varint(body);
         column->scale = (uint32_t)take_varint(body);

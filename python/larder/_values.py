@@ -2,7 +2,6 @@
 
 import datetime as dt
 import decimal
-import functools
 import ipaddress
 import json
 import numbers
@@ -74,6 +73,17 @@ def _zone(name: str) -> dt.tzinfo | None:
         return None
 
 
+def _not_json(word: str) -> Any:
+    raise ValueError(word)
+
+
+def _json(text: str) -> Any:
+    """The column may hold strings too, and json.loads would take some of those for more than they are."""
+    if text[0] == '"' or text != text.strip():
+        return text
+    return json.loads(text, parse_float=decimal.Decimal, parse_constant=_not_json)
+
+
 _READERS: dict[int, Reader] = {
     1: _boolean,
     2: int,
@@ -85,7 +95,7 @@ _READERS: dict[int, Reader] = {
     INSTANT: _timestamp,
     9: uuid.UUID,
     10: _binary,
-    JSON: functools.partial(json.loads, parse_float=decimal.Decimal),
+    JSON: _json,
 }
 
 

@@ -55,6 +55,24 @@ def test_numbers_and_nested_values_survive_a_cache(larder):
     assert larder.read("out.jsonl") == lines
 
 
+def test_a_column_of_mixed_kinds_survives_a_cache_and_a_lookup(larder):
+    values = ["1.10", '"n/a"', "true", '"007"', '""', '{"a":[1]}', '"[1"', '"2024-03-04"', '"\\"q\\""', "null"]
+    lines = "".join(f'{{"id":{n},"v":{value}}}\n' for n, value in enumerate(values))
+    larder("build", larder.write("in.jsonl", lines), "--key", "id", "-o", "c.larder")
+    assert larder("dump", "c.larder", "--format", "jsonl").out == lines
+    larder("dump", "in.jsonl", "-o", "ids.jsonl", "--select", "id")
+    assert (
+        larder("lookup", "ids.jsonl", "--with", "in.jsonl", "--on", "id", "-o", "-", "--format", "jsonl").out == lines
+    )
+
+
+@pytest.mark.parametrize("string", ["8", "true", "null", "[1,2]"])
+def test_a_string_never_leaves_a_cache_as_anything_else(larder, string):
+    larder.write("in.jsonl", f'{{"id":1,"v":7}}\n{{"id":2,"v":"{string}"}}\n')
+    larder("build", "in.jsonl", "--key", "id", "-o", "c.larder")
+    assert json.loads(larder("get", "c.larder", "2", "--format", "jsonl").out)["v"] == string
+
+
 def test_text_stays_text(larder):
     assert to(larder, "out.jsonl", "in.csv", 'id,"a""b"\n1,true\n2,\n3,""\n') == (
         '{"id":"1","a\\"b":"true"}\n{"id":"2","a\\"b":null}\n{"id":"3","a\\"b":""}\n'

@@ -1,4 +1,5 @@
 import datetime as dt
+import json
 import multiprocessing
 import os
 import pickle
@@ -116,6 +117,14 @@ def test_a_typed_value_comes_back_and_is_a_key(compiled, value):
 def test_what_python_cannot_hold_stays_text(compiled):
     cache = compiled(pa.table({"k": pa.array([1], pa.timestamp("ns")), "far": pa.array([2**30], pa.date32())}), key="k")
     assert cache[pandas.Timestamp(1)] == {"k": "1970-01-01 00:00:00.000000001", "far": "2941775-04-07"}
+
+
+def test_a_json_column_of_mixed_kinds(tmp_path):
+    values = [7, "n/a", True, '"quoted"', " 5", "NaN", "", [1]]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps({"id": n, "v": v}) + "\n" for n, v in enumerate(values)))
+    larder.build(tmp_path / "a.jsonl", tmp_path / "a.larder", key="id")
+    with larder.open(tmp_path / "a.larder") as cache:
+        assert [row["v"] for row in cache.rows()] == values
 
 
 def test_pickles_by_path_and_id(compiled):

@@ -7,8 +7,8 @@
 #include "table/base/amounts.h"
 #include "table/live/table.h"
 
-static const char *const type_names[] = {"text", "boolean",   "integer", "decimal", "float",  "date",
-                                         "time", "timestamp", "instant", "uuid",    "binary", "json"};
+static const char *const type_names[] = {"text",      "boolean", "integer", "decimal", "float", "date", "time",
+                                         "timestamp", "instant", "uuid",    "binary",  "json",  "cell"};
 static const char *const kind_names[] = {"equal", "range", "as-of", "cidr", "prefix"};
 
 /* A newer writer may have recorded a number that has no name here. */

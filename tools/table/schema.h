@@ -14,6 +14,12 @@ static inline bool type_is_dated(larder_type type)
     return type == LARDER_TYPE_DATE || type == LARDER_TYPE_TIMESTAMP || type == LARDER_TYPE_INSTANT;
 }
 
+/* Each value's spelling tells its kind. */
+static inline bool type_is_mixed(larder_type type)
+{
+    return type == LARDER_TYPE_JSON || type == LARDER_TYPE_CELL;
+}
+
 /* All zeros is an empty schema. It owns copies of its names. */
 typedef struct {
     larder_column *columns;

@@ -2,31 +2,21 @@
 
 #include "table/base/os.h"
 #include "table/cache/cache.h"
+#include "table/cache/kinds.h"
 #include "table/layout.h"
-
-/* What a column's values were in the source. One that had only bare values is recorded as JSON. */
-enum { SAW_TEXT = 1, SAW_BARE = 2 };
 
 typedef struct {
     sink base;
     sink_request request;
     larder_writer *writer;
     larder_cache **compiled; /* NULL for a file */
-    uint8_t saw[];
+    value_kinds saw[];
 } cache_sink;
 
 typedef struct {
     larder_pack *pack;
-    uint8_t saw[];
+    value_kinds saw[];
 } part_state;
-
-static void note_marks(const view *from, uint8_t *saw)
-{
-    for (size_t column = 0; column < from->width; column++)
-        for (size_t row = 0; row < from->count && !(saw[column] & SAW_TEXT); row++)
-            if (view_field(from, row, column).size > 0)
-                saw[column] |= view_mark(from, row, column) == MARK_BARE ? SAW_BARE : SAW_TEXT;
-}
 
 static larder_status pack_values(const view *from, larder_pack *pack, arena *scratch, larder_error *error)
 {
@@ -85,7 +75,7 @@ static larder_status encode(sink *base, const view *from, sink_part *part, larde
         status = sink_check_key_cells(&self->request, from, error);
     if (status)
         return status;
-    note_marks(from, state->saw);
+    kinds_note(from, self->request.input, state->saw, &part->scratch);
     return (is_plain_run(from) ? pack_run : pack_values)(from, state->pack, &part->scratch, error);
 }
 
@@ -118,8 +108,8 @@ static larder_status prepare(sink *base, larder_error *error)
     cache_sink *self = (cache_sink *)base;
     const larder_layout *layout = self->request.layout;
     for (size_t column = 0; column < layout->column_count; column++)
-        if (self->saw[column] == SAW_BARE && layout->columns[column].type == LARDER_TYPE_TEXT)
-            larder_writer_set_type(self->writer, column, LARDER_TYPE_JSON);
+        if (layout->columns[column].type == LARDER_TYPE_TEXT)
+            larder_writer_set_type(self->writer, column, kinds_type(self->saw[column]));
     larder_status status = self->compiled ? LARDER_OK : check_gates(self, error);
     return status ? status : larder_writer_finish(self->writer, error);
 }

@@ -346,7 +346,7 @@ static larder_status open_source(const source_request *request, source **opened,
     db_source *self = calloc(1, sizeof *self);
     if (!self)
         return fail_memory(error);
-    self->base = (source){.ops = &ops, .name = request->location->text, .line_name = "row"};
+    self->base = (source){.ops = &ops, .name = request->location->text, .line_name = "row", .marks_values = true};
     *opened = &self->base;
     self->page_limit = FIRST_PAGE_ROWS;
     self->cancel = request->cancel;

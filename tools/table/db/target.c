@@ -98,7 +98,7 @@ static const char *declaration_of(db_target *self, size_t column)
     const db_dialect *dialect = self->table.dialect;
     const larder_column *from = &self->offered->columns[column];
     const char *native = db_native_type(dialect, from->native);
-    bool is_text = from->type == LARDER_TYPE_TEXT || from->type == LARDER_TYPE_JSON;
+    bool is_text = from->type == LARDER_TYPE_TEXT || type_is_mixed(from->type);
     if (is_text && self->is_key[column] && dialect->key_text)
         return dialect->key_text;
     if (native)

@@ -148,3 +148,14 @@ void json_append_nested(buffer *out, larder_text nested)
         at += token.size;
     }
 }
+
+larder_text json_bare_text(larder_text text, arena *scratch)
+{
+    bool may_be = text.size && (is_digit(text.data[0]) || strchr("-tfn[{", text.data[0]));
+    const char *copy = may_be ? arena_copy(scratch, text) : NULL;
+    json_scanner scanner = {.depth = 1};
+    json_value found;
+    if (!copy || json_scan_value(&scanner, copy, &found) != copy + text.size || scanner.lone_surrogate)
+        return (larder_text){0};
+    return (larder_text){copy, text.size};
+}

@@ -51,24 +51,15 @@ static void append_string(buffer *out, larder_text text)
     buffer_append_byte(out, '"');
 }
 
-/* Appends `value` as it is, if it is JSON text other than a string. */
-static bool append_bare(buffer *out, larder_text value, arena *scratch)
-{
-    const char *text = value.size && value.data[0] != '"' ? arena_copy(scratch, value) : NULL;
-    json_scanner scanner = {.depth = 1};
-    json_value found;
-    if (!text || json_scan_value(&scanner, text, &found) != text + value.size || scanner.lone_surrogate)
-        return false;
-    json_append_nested(out, (larder_text){text, value.size});
-    return true;
-}
-
 static void append_value(buffer *out, larder_text field, bool bare, arena *scratch)
 {
     larder_text value = field_value(field, scratch);
+    larder_text json = bare ? json_bare_text(value, scratch) : (larder_text){0};
     if (!value.data)
         buffer_append_string(out, "null");
-    else if (!bare || !append_bare(out, value, scratch))
+    else if (json.data)
+        json_append_nested(out, json);
+    else
         append_string(out, value);
 }
 
@@ -121,7 +112,7 @@ static larder_status encode(const void *context, const view *from, sink_part *pa
 
 static bool is_typed(larder_type type)
 {
-    return type == LARDER_TYPE_BOOLEAN || type_is_number(type) || type == LARDER_TYPE_JSON;
+    return type == LARDER_TYPE_BOOLEAN || type_is_number(type) || type_is_mixed(type);
 }
 
 /* A failure is left in `memory`. */

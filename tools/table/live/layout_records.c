@@ -39,7 +39,7 @@ static bool take_column(larder_text *records, arena *memory, larder_column *colu
     larder_text names[2];
     uint64_t numbers[4];
     if (record_take(records, names, 2, NULL) || numbers_take(records, numbers, 4, NULL) ||
-        numbers[0] > LARDER_TYPE_JSON)
+        numbers[0] > LARDER_TYPE_CELL)
         return false;
     *column = (larder_column){.name = arena_copy(memory, names[0]),
                               .native = names[1].data ? arena_copy(memory, names[1]) : NULL,

@@ -139,8 +139,9 @@ static bool append_moment(buffer *out, larder_text value)
 /* False if the value must be text. */
 static bool append_typed(buffer *out, larder_text value, larder_type type, value_mark mark)
 {
-    if (mark == MARK_BARE || type == LARDER_TYPE_JSON)
-        return append_number(out, value) || append_boolean(out, value);
+    if (mark == MARK_BARE || type_is_mixed(type))
+        return append_number(out, value) || append_boolean(out, value) ||
+               (type == LARDER_TYPE_CELL && append_moment(out, value));
     if (mark == MARK_MOMENT || type == LARDER_TYPE_DATE || type == LARDER_TYPE_TIME || type == LARDER_TYPE_TIMESTAMP)
         return append_moment(out, value);
     if (type_is_number(type))
