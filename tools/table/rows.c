@@ -10,7 +10,8 @@ static void end_field(rows *self)
 void rows_reset(rows *self, size_t width, uint64_t first_line)
 {
     self->width = width;
-    self->count = 0;
+    self->count = self->lasting = 0;
+    self->era++;
     self->first_line = first_line;
     self->text.size = self->starts.size = self->marks.size = self->lines.size = 0;
     buffer_reserve(&self->text, 0);
@@ -112,6 +113,14 @@ void rows_drop_row(rows *self)
     self->starts.size = (fields + 1) * sizeof(uint32_t);
     if (self->marks.size > fields)
         self->marks.size = fields;
+}
+
+void rows_keep_lasting(rows *self)
+{
+    self->count = self->lasting;
+    if (self->lines.size)
+        self->lines.size = self->count * sizeof(uint64_t);
+    rows_drop_row(self);
 }
 
 void rows_add_matches(rows *self, const larder_cursor *cursor, const larder_match *matches, size_t count,

@@ -25,6 +25,8 @@ typedef struct {
     buffer marks;  /* a value_mark byte for each field, as far as the last that has one */
     buffer lines;  /* uint64_t: each row's place in the source; empty if they count up from first_line */
     uint64_t first_line;
+    size_t lasting; /* the rows before this one stay as they are for as long as `era` does */
+    uint64_t era;
 } rows;
 
 /* All zeros, and then this, makes an empty table. It keeps its memory from one use to the next. */
@@ -38,6 +40,9 @@ void rows_add_field(rows *self, larder_text field); /* already in output form */
 void rows_mark_last(rows *self, value_mark mark);
 void rows_end_row(rows *self, uint64_t line);
 void rows_drop_row(rows *self);
+
+/* Drops all but the lasting rows. */
+void rows_keep_lasting(rows *self);
 
 /* Ends a row whose text and starts the caller has written itself. */
 void rows_count_row_at(rows *self, uint64_t line);

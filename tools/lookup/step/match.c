@@ -38,6 +38,7 @@ void stage_release(stage *self)
     larder_encoder_close(self->encoder);
     arena_release(&self->scratch);
     rows_release(&self->taken);
+    recall_release(&self->recall);
 }
 
 size_t stage_row_parts(stage *self, const bound_reference *of, const flow *rows_in, size_t row, larder_text *parts)
@@ -52,14 +53,22 @@ size_t stage_row_parts(stage *self, const bound_reference *of, const flow *rows_
     return broken;
 }
 
-static void gather_all(stage *self, search *into, const flow *rows_in)
+/* The first search takes every row, but for those that are recalled. */
+static void gather_first(stage *self, search *into, const flow *rows_in)
 {
     const bound_reference *of = into->of;
-    into->rows = self->counting;
-    into->count = rows_in->count;
+    into->rows = self->recall.is_used ? self->recall.unknown : self->counting;
+    into->count = self->recall.is_used ? self->recall.unknown_count : rows_in->count;
     for (size_t part = 0; part < of->arity; part++) {
-        view single = flow_column(rows_in, &of->parts[part].place);
-        view_column_values(&single, 0, 0, rows_in->count, into->parts + part, of->arity, &self->scratch);
+        view_origin origin = rows_in->origins[of->parts[part].place.origin];
+        uint32_t picks[FLOW_ROWS];
+        if (self->recall.is_used) {
+            for (size_t i = 0; i < into->count; i++)
+                picks[i] = origin.picks[into->rows[i]];
+            origin.picks = picks;
+        }
+        view single = {into->count, 1, &origin, &(view_column){0, of->parts[part].place.column}};
+        view_column_values(&single, 0, 0, into->count, into->parts + part, of->arity, &self->scratch);
     }
 }
 
@@ -113,9 +122,9 @@ static void note_answers(stage *self, size_t number, const larder_status *answer
                                        [LARDER_INVALID_KEY] = OUTCOME_INVALID};
     const search *done = &self->searches[number];
     size_t count = done->count;
-    if (done->rows == self->counting) {
-        for (size_t row = 0; row < count; row++)
-            self->found[row] = outcomes[answers[row]];
+    if (number == 0) {
+        for (size_t i = 0; i < count; i++)
+            self->found[done->rows[i]] = outcomes[answers[i]];
         return;
     }
     for (size_t i = 0; i < count; i++) {
@@ -135,7 +144,7 @@ static larder_status run_search(stage *self, size_t number, const flow *rows_in,
 {
     search *each = &self->searches[number];
     if (number == 0 && !rows_have_error_cells(rows_in->origins[0].table))
-        gather_all(self, each, rows_in);
+        gather_first(self, each, rows_in);
     else
         gather_unanswered(self, number, rows_in);
     if (self->scratch.failed)
@@ -170,7 +179,7 @@ static void excuse_empty_rows(stage *self, const flow *rows_in)
 
 static larder_status search_all(stage *self, const flow *rows_in, larder_error *error)
 {
-    memset(self->found, OUTCOME_MISSING, rows_in->count);
+    memset(self->found, self->recall.is_used ? OUTCOME_MATCH : OUTCOME_MISSING, rows_in->count);
     memset(self->found_by, 0, rows_in->count * sizeof *self->found_by);
     for (size_t i = 0; i < self->search_count; i++) {
         search *each = &self->searches[i];
@@ -229,6 +238,9 @@ static larder_status insert_missing(stage *self, const flow *rows_in, larder_err
 larder_status stage_match(stage *self, const flow *rows_in, larder_error *error)
 {
     arena_reset(&self->scratch);
-    larder_status status = search_all(self, rows_in, error);
+    larder_status status = recall_picks(&self->recall, self->step, rows_in->origins, rows_in->count, &self->taken,
+                                        self->entry_picks, error);
+    if (!status)
+        status = search_all(self, rows_in, error);
     return status || self->step->inserts_into == SIZE_MAX ? status : insert_missing(self, rows_in, error);
 }

@@ -2,7 +2,7 @@
 #ifndef LOOKUP_STAGE_H
 #define LOOKUP_STAGE_H
 
-#include "lookup/step/step.h"
+#include "lookup/step/recall.h"
 #include "table/base/key_set.h"
 
 /* Rows in flight. Every origin that has a table has picks. */
@@ -65,6 +65,7 @@ typedef struct {
     uint32_t entry_picks[FLOW_ROWS];    /* in `taken` */
     uint32_t entry_outcomes[FLOW_ROWS]; /* which are also the picks for --status */
     rows taken;
+    recall recall;
 } stage;
 
 /* The reference that gave a row its outcome. */

@@ -137,6 +137,8 @@ larder_status step_open(step *self, const lookup_plan *run, size_t number, larde
     self->reference_count = self->plan->reference_count;
     for (size_t i = 0; !status && i < self->reference_count; i++)
         status = open_reference(self, run, i, error);
+    self->has_lasting_answers =
+        !status && !self->has_many_matches && self->references[0].table->cache && self->references[0].arity > 0;
     return status ? status : check_if_gap(self, error);
 }
 

@@ -93,7 +93,8 @@ typedef struct {
     size_t reference_count;
     size_t inserts_into; /* a reference, or SIZE_MAX */
     bool has_many_matches;
-    size_t flow_rows; /* fewer than FLOW_ROWS where the references' rows are long */
+    bool has_lasting_answers; /* a key's match in the first reference is one row, and the same all through the run */
+    size_t flow_rows;         /* fewer than FLOW_ROWS where the references' rows are long */
     step_column *columns;
     size_t take_count;
     size_t replace_count;

@@ -27,8 +27,12 @@ static uint32_t add_unmatched(stage *self, const flow *rows_in, size_t row, size
 
 static void start_table(stage *self, const flow *rows_in)
 {
+    if (self->taken.lasting) {
+        rows_keep_lasting(&self->taken);
+        return;
+    }
     rows_reset(&self->taken, self->step->width, 0);
-    for (size_t kind = 0; kind < 2 && self->step->replace_count == 0; kind++)
+    for (size_t kind = 0; kind < FIRST_RECALLED; kind++)
         add_unmatched(self, rows_in, 0, kind);
 }
 
@@ -51,30 +55,38 @@ static larder_status load_matches(stage *self, search *from, larder_error *error
     return status;
 }
 
+static larder_status pick_matches(stage *self, search *from, larder_error *error)
+{
+    bool is_kept = self->recall.is_used && from == self->searches;
+    for (bool more = from->count > 0; more; more = from->match_count > 0) {
+        larder_status status = load_matches(self, from, error);
+        if (status || rows_failed(&self->taken))
+            return status;
+        for (size_t match = 0; match < from->match_count; match++)
+            self->entry_picks[from->rows[from->matches[match].probe]] = (uint32_t)(from->base + match);
+        for (size_t match = 0; is_kept && match < from->match_count; match++)
+            recall_keep(&self->recall, from->rows[from->matches[match].probe], &self->taken, from->base + match);
+    }
+    return LARDER_OK;
+}
+
 /* The usual case, with no branch for each row: it is its own entry, whether it matched or not. */
 static larder_status take_one_each(stage *self, const flow *rows_in, larder_error *error)
 {
     size_t count = self->entry_count = rows_in->count;
+    uint32_t recalled = self->recall.is_used ? UINT32_MAX : 0;
     self->entry_rows = self->counting;
     for (size_t row = 0; row < count; row++) {
         self->entry_outcomes[row] = self->found[row];
-        self->entry_picks[row] = default_kind(self->found[row]);
+        self->entry_picks[row] = (self->entry_picks[row] & recalled) | default_kind(self->found[row]);
     }
+    larder_status status = LARDER_OK;
+    for (size_t i = 0; !status && (self->step->width > 0 || recalled) && i < self->search_count; i++)
+        status = pick_matches(self, &self->searches[i], error);
     for (size_t row = 0; self->step->replace_count > 0 && row < count; row++)
         if (!is_match(self->found[row]))
             self->entry_picks[row] = add_unmatched(self, rows_in, row, default_kind(self->found[row]));
-
-    for (size_t i = 0; self->step->width > 0 && i < self->search_count; i++) {
-        search *from = &self->searches[i];
-        for (bool more = from->count > 0; more; more = from->match_count > 0) {
-            larder_status status = load_matches(self, from, error);
-            if (status)
-                return status;
-            for (size_t match = 0; match < from->match_count; match++)
-                self->entry_picks[from->rows[from->matches[match].probe]] = (uint32_t)(from->base + match);
-        }
-    }
-    return LARDER_OK;
+    return status;
 }
 
 static void add_entry(stage *self, size_t row, size_t pick)
