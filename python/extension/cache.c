@@ -2,9 +2,13 @@
  * Searches of an open cache. They keep the GIL, which would cost more to give up than they take. But any allocation
  * may run other Python code, so each takes the cache's cursor for itself, or opens another if that one is out.
  */
-#include "core.h"
+#include "cache.h"
 
+#include "describe.h"
+#include "errors.h"
+#include "keys.h"
 #include "lookup/explain.h"
+#include "row.h"
 
 typedef struct {
     shared_cache *shared;
@@ -20,24 +24,14 @@ typedef struct {
     row_kind rows;
 } cache_object;
 
-void shared_cache_drop(shared_cache *self)
-{
-    if (!self || atomic_fetch_sub(&self->holders, 1) > 1)
-        return;
-    reference_close(self->table);
-    larder_close(self->opened.table.cache);
-    arena_release(&self->opened.memory);
-    free(self);
-}
-
 shared_cache *cache_hold(PyObject *cache)
 {
-    shared_cache *shared = ((cache_object *)cache)->shared;
-    if (shared)
-        atomic_fetch_add(&shared->holders, 1);
-    else
+    shared_cache *shared = NULL;
+    if (!PyObject_TypeCheck(cache, &cache_type))
+        PyErr_Format(PyExc_TypeError, "%R is not a cache", cache);
+    else if (!(shared = ((cache_object *)cache)->shared))
         raise_error(&(larder_error){LARDER_BAD_CALL, "the cache is closed"});
-    return shared;
+    return shared ? shared_cache_hold(shared) : NULL;
 }
 
 static void searcher_close(searcher *self)
@@ -82,11 +76,6 @@ static void give_back(cache_object *self, searcher *used)
         self->idle = used;
     else
         searcher_close(used);
-}
-
-static const larder_index *index_of(const searcher *self)
-{
-    return &self->shared->table->layout.indexes[self->shared->table->index];
 }
 
 static PyObject *make_row(const cache_object *self, searcher *from, larder_row row)
@@ -138,7 +127,7 @@ static inline PyObject *search(PyObject *cache, PyObject *key, wanted_answer wan
     search_key read;
     larder_row row = 0;
     PyObject *answer = NULL;
-    if (search_key_read(&read, key, index_arity(index_of(with)))) {
+    if (search_key_read(&read, key, index_arity(shared_cache_index(with->shared)))) {
         larder_status status = wanted == WANT_ALL ? larder_find_many(with->cursor, read.parts, 1, found)
                                                   : (*found = larder_find(with->cursor, read.parts, &row));
         if (status > LARDER_INVALID_KEY)
@@ -210,135 +199,45 @@ static PyObject *scan(PyObject *cache, PyObject *number)
     return list;
 }
 
-/* A part in a notation, such as 1,5, is given in its canonical form, since searches are read without one. */
-static PyObject *describe_key(searcher *with, PyObject *row)
-{
-    const larder_index *index = index_of(with);
-    larder_text parts[LARDER_MAX_KEY_PARTS] = {{0}};
-    larder_notation notations[LARDER_MAX_KEY_PARTS] = {0};
-    for (size_t i = 0; i < index->part_count; i++) {
-        parts[i] = row_text(row, index->columns[i]);
-        notations[i] = with->shared->table->layout.columns[index->columns[i]].notation;
-    }
-    larder_error error;
-    larder_text bytes = {0};
-    larder_status status = with->encoder ? LARDER_OK : larder_encoder_open(&with->encoder, &error);
-    if (!status)
-        status = larder_encode_key(with->encoder, parts, index->rules, notations, index->part_count, &bytes, &error);
-    if (status)
-        return status == LARDER_NULL_KEY ? Py_NewRef(Py_None) : raise_error(&error);
-    PyObject *described = Py_BuildValue("[y#]", bytes.size ? bytes.data : "", (Py_ssize_t)bytes.size);
-    for (size_t i = 0; described && i < index->part_count; i++) {
-        larder_rule kind = index->rules[i] & LARDER_RULE_KIND;
-        bool is_rewritten = notations[i] && kind >= LARDER_RULE_NUMBER && kind <= LARDER_RULE_TIMESTAMP;
-        if (is_rewritten)
-            status = larder_encode_key(with->encoder, &parts[i], &index->rules[i], &notations[i], 1, &bytes, &error);
-        larder_text text = is_rewritten ? bytes : parts[i];
-        PyObject *part = status ? raise_error(&error) : Py_BuildValue("z#", text.data, (Py_ssize_t)text.size);
-        if (!part || PyList_Append(described, part))
-            Py_CLEAR(described);
-        Py_XDECREF(part);
-    }
-    return described;
-}
-
 static PyObject *key_of(PyObject *cache, PyObject *row)
 {
     cache_object *self = (cache_object *)cache;
-    if (!PyObject_TypeCheck(row, &row_type) || !row_is_of(row, &self->rows))
+    if (!is_row_of(row, &self->rows))
         return PyErr_Format(PyExc_TypeError, "this is not one of the cache's rows");
     searcher *with = take_searcher(self);
     if (!with)
         return NULL;
-    PyObject *described = describe_key(with, row);
+    larder_error error;
+    PyObject *key =
+        !with->encoder && larder_encoder_open(&with->encoder, &error)
+            ? raise_error(&error)
+            : key_of_row(row, with->shared->table->layout.columns, shared_cache_index(with->shared), with->encoder);
     give_back(self, with);
+    return key;
+}
+
+static PyObject *describe(PyObject *cache, PyObject *Py_UNUSED(nothing))
+{
+    shared_cache *shared = cache_hold(cache);
+    if (!shared)
+        return NULL;
+    PyObject *described = describe_cache(shared);
+    shared_cache_drop(shared);
     return described;
 }
 
-static PyObject *describe(const reference *table)
+static PyObject *share(PyObject *cache, PyObject *Py_UNUSED(nothing))
 {
-    const larder_info *info = larder_cache_info(table->cache);
-    const larder_index *index = &table->layout.indexes[table->index];
-    PyObject *columns = PyList_New((Py_ssize_t)table->layout.column_count);
-    PyObject *parts = PyList_New((Py_ssize_t)index->part_count);
-    for (size_t i = 0; columns && i < table->layout.column_count && !PyErr_Occurred(); i++) {
-        const larder_column *each = &table->layout.columns[i];
-        PyList_SET_ITEM(columns, i, Py_BuildValue("siz", each->name, each->notation ? 0 : each->type, each->native));
-    }
-    for (size_t i = 0; parts && i < index->part_count && !PyErr_Occurred(); i++)
-        PyList_SET_ITEM(parts, i, PyLong_FromSize_t(index->columns[i]));
-    PyObject *described =
-        PyErr_Occurred() ? NULL
-                         : Py_BuildValue("sLKKnOOO", info->id, (long long)info->built, (unsigned long long)info->rows,
-                                         (unsigned long long)info->index_keys[table->index],
-                                         (Py_ssize_t)larder_slice_count(table->cache), columns, parts,
-                                         index->kind == LARDER_INDEX_EQUAL ? Py_False : Py_True);
-    Py_XDECREF(columns);
-    Py_XDECREF(parts);
-    return described;
-}
-
-static larder_status open_table(shared_cache *self, bool private_copy, larder_error *error)
-{
-    reference_plan *plan = &self->opened.table;
-    larder_open_options options = {.size = sizeof options, .private_copy = private_copy};
-    larder_status status = larder_open(plan->location.text, &options, &plan->cache, error);
-    return status ? status
-                  : reference_open(&(reference_request){.plan = plan, .control = &self->opened.control}, &self->table,
-                                   error);
-}
-
-/* `make_kind` turns the cache's description into a row_kind. */
-static bool set_up_rows(cache_object *self, const reference *table, PyObject *make_kind)
-{
-    PyObject *described = describe(table);
-    PyObject *made = described ? PyObject_CallOneArg(make_kind, described) : NULL;
-    row_kind kind;
-    bool is_right = made && PyArg_ParseTuple(made, "O!O!O!", &PyType_Type, &kind.type, &PyDict_Type, &kind.positions,
-                                             &PyTuple_Type, &kind.readers);
-    if (is_right && (!PyType_IsSubtype(kind.type, &row_type) ||
-                     (size_t)PyTuple_GET_SIZE(kind.readers) != table->layout.column_count))
-        is_right = PyErr_Format(PyExc_TypeError, "rows need a subclass of Row, and a reader for each column");
-    if (is_right)
-        self->rows =
-            (row_kind){(PyTypeObject *)Py_NewRef(kind.type), Py_NewRef(kind.positions), Py_NewRef(kind.readers)};
-    Py_XDECREF(made);
-    Py_XDECREF(described);
-    return is_right;
-}
-
-static int initialize(PyObject *cache, PyObject *arguments, PyObject *keywords)
-{
-    static const command opening = {.name = "open", .bit = FOR_GET, .operands = {"path"}};
-    cache_object *self = (cache_object *)cache;
-    const char *path;
-    PyObject *options;
-    PyObject *make_kind;
-    int private_copy;
-    if (keywords || self->rows.type)
-        PyErr_SetString(PyExc_TypeError, "a cache is opened once, with no keywords");
-    if (PyErr_Occurred() ||
-        !PyArg_ParseTuple(arguments, "yO!pO", &path, &PyList_Type, &options, &private_copy, &make_kind))
-        return -1;
-    shared_cache *shared = calloc(1, sizeof *shared);
-    if (!shared) {
-        PyErr_NoMemory();
-        return -1;
-    }
-    shared->holders = 1;
-    if (call_from_options(&opening, path, options, &shared->opened)) {
-        larder_error error;
-        PyThreadState *state = PyEval_SaveThread();
-        larder_status status = open_table(shared, private_copy, &error);
-        PyEval_RestoreThread(state);
-        if (status)
-            raise_error(&error);
-        else if (set_up_rows(self, shared->table, make_kind))
-            self->shared = shared;
-    }
-    if (!self->shared)
+    const row_kind *kind = &((cache_object *)cache)->rows;
+    shared_cache *shared = cache_hold(cache);
+    cache_object *other = shared ? (cache_object *)PyType_GenericAlloc(&cache_type, 0) : NULL;
+    if (!other) {
         shared_cache_drop(shared);
-    return self->shared ? 0 : -1;
+        return NULL;
+    }
+    other->shared = shared;
+    other->rows = (row_kind){Py_NewRef(kind->positions), Py_NewRef(kind->readers)};
+    return &other->base;
 }
 
 static void let_go(cache_object *self)
@@ -347,6 +246,29 @@ static void let_go(cache_object *self)
     shared_cache_drop(self->shared);
     self->idle = NULL;
     self->shared = NULL;
+}
+
+static int initialize(PyObject *cache, PyObject *arguments, PyObject *keywords)
+{
+    cache_object *self = (cache_object *)cache;
+    PyObject *operands;
+    PyObject *options;
+    PyObject *find_reader;
+    int private_copy;
+    if (keywords || self->rows.positions) {
+        PyErr_SetString(PyExc_TypeError, "a cache is opened once, with no keywords");
+        return -1;
+    }
+    if (!PyArg_ParseTuple(arguments, "O!O!pO", &PyTuple_Type, &operands, &PyList_Type, &options, &private_copy,
+                          &find_reader))
+        return -1;
+    shared_cache *shared = shared_cache_open(operands, options, private_copy);
+    if (!shared || !row_kind_init(&self->rows, &shared->table->layout, find_reader)) {
+        shared_cache_drop(shared);
+        return -1;
+    }
+    self->shared = shared;
+    return 0;
 }
 
 static PyObject *close_cache(PyObject *self, PyObject *Py_UNUSED(nothing))
@@ -359,9 +281,7 @@ static void deallocate(PyObject *cache)
 {
     cache_object *self = (cache_object *)cache;
     let_go(self);
-    Py_XDECREF(self->rows.type);
-    Py_XDECREF(self->rows.positions);
-    Py_XDECREF(self->rows.readers);
+    row_kind_release(&self->rows);
     Py_TYPE(cache)->tp_free(cache);
 }
 
@@ -370,7 +290,9 @@ static PyMethodDef methods[] = {
      "The first row for a key, or the default."},
     {"get_all", get_all, METH_O, "Every row for a key, in source order."},
     {"explain", explain, METH_O, "Why a key has no row; the empty string if it has one."},
-    {"close", close_cache, METH_NOARGS, "Gives up the file, once the lookups that use it have ended."},
+    {"close", close_cache, METH_NOARGS, "Gives up the file, once no result of a lookup needs it."},
+    {"_share", share, METH_NOARGS, NULL},
+    {"_describe", describe, METH_NOARGS, NULL},
     {"_scan", scan, METH_O, NULL},
     {"_key_of", key_of, METH_O, NULL},
     {0},

@@ -1,40 +1,37 @@
 #include "job.h"
 
-#include "lookup/build.h"
-#include "lookup/lookup.h"
-#include "lookup/report/stats.h"
+#include "commands.h"
+#include "errors.h"
 #include "table/cache/cache.h"
 
-static larder_status run_lookup(job *self, larder_error *error)
+job *job_new(void)
 {
-    lookup_plan plan;
-    lookup_result result = {0};
-    larder_status status = call_plan_lookup(&self->asked, &plan, error);
-    if (!status)
-        status = lookup_run(&plan, NULL, 0, &result, error);
-    if (!status || is_refusal(status))
-        stats_render(&plan, &result, status ? error : NULL, &self->account);
-    lookup_result_release(&result);
-    return self->account.failed ? fail_memory(error) : status;
+    job *self = calloc(1, sizeof *self);
+    if (self) {
+        self->holders = 1;
+        self->process = getpid();
+    }
+    return self;
+}
+
+/* NULL if this thread does not have it. */
+static PyThreadState *give_up_gil(void)
+{
+    return Py_IsInitialized() && PyGILState_Check() ? PyEval_SaveThread() : NULL;
+}
+
+static void take_back_gil(PyThreadState *state)
+{
+    if (state)
+        PyEval_RestoreThread(state);
 }
 
 static larder_status run(void *context, run_control control, larder_error *error)
 {
     job *self = context;
-    call *asked = &self->asked;
-    control.threads = asked->control.threads;
-    asked->control = control;
-    if (asked->command->bit == FOR_LOOKUP)
-        return run_lookup(self, error);
-    build_plan plan;
-    copy_result result = {0};
-    larder_status status = asked->command->bit == FOR_BUILD
-                               ? call_plan_build(asked, &plan, error)
-                               : copy_run(&asked->table.location, asked->outputs, 1, &control, &result, error);
-    if (!status && asked->command->bit == FOR_BUILD)
-        status = build_run(&plan, &result, error);
-    self->rows = result.rows;
-    return status;
+    control.threads = self->asked.control.threads;
+    self->asked.control = control;
+    return command_run(&self->asked, &self->account, error);
 }
 
 /* Python runs handlers only on its main thread, so a consumer's own threads need not wait for the GIL. */
@@ -63,21 +60,40 @@ static void use_custom(location *where, const table_format *format, void *contex
     where->custom_context = context;
 }
 
-larder_status job_start(job *self, arrow_stream *input, bool gives_stream, bool as_text)
+static void use_caches(job *self)
 {
     call *asked = &self->asked;
-    larder_status status = arrow_exchange_open(input, &self->exchange, &self->error);
+    for (size_t i = 0; i < self->cache_count; i++) {
+        larder_cache *cache = self->caches[i] ? self->caches[i]->table->cache : NULL;
+        if (asked->command->bit == FOR_DUMP && cache)
+            use_custom(&asked->table.location, &open_cache_format, cache);
+        else if (asked->step_count && i < asked->steps[0].reference_count)
+            ((reference_plan *)asked->steps[0].references)[i].cache = cache;
+    }
+}
+
+static larder_status start(job *self, job_streams streams)
+{
+    call *asked = &self->asked;
+    larder_status status = arrow_exchange_open(streams.input, &self->exchange, &self->error);
     if (status)
         return status;
-    if (input)
-        use_custom(&asked->table.location, &arrow_format, self->exchange);
-    if (gives_stream)
+    if (streams.input)
+        use_custom(asked->second.text ? &asked->second : &asked->table.location, &arrow_format, self->exchange);
+    if (streams.gives_stream)
         use_custom(&asked->outputs[0], &arrow_format, self->exchange);
-    if (self->cache && asked->step_count)
-        ((reference_plan *)asked->steps[0].references)->cache = self->cache->table->cache;
-    else if (self->cache)
-        use_custom(&asked->table.location, &open_cache_format, self->cache->table->cache);
-    return arrow_exchange_start(self->exchange, (arrow_task){run, self, {is_interrupted, self}, as_text}, &self->error);
+    use_caches(self);
+    arrow_task task = {run, self, {is_interrupted, self}, streams.as_text, streams.numbers_rows};
+    status = arrow_exchange_start(self->exchange, task, &self->error);
+    return status || !streams.gives_stream ? status : arrow_exchange_schema(self->exchange, NULL, &self->error);
+}
+
+larder_status job_start(job *self, job_streams streams)
+{
+    PyThreadState *state = give_up_gil();
+    larder_status status = start(self, streams);
+    take_back_gil(state);
+    return status;
 }
 
 static larder_status ask(job *self, arrow_schema *described, arrow_array *array)
@@ -85,11 +101,10 @@ static larder_status ask(job *self, arrow_schema *described, arrow_array *array)
     if (self->process != getpid() || !self->exchange)
         return fail(&self->error, LARDER_BAD_CALL, "this stream %s: ask its result for a new one",
                     self->exchange ? "was opened before the process forked" : "has ended");
-    PyThreadState *state = Py_IsInitialized() && PyGILState_Check() ? PyEval_SaveThread() : NULL;
+    PyThreadState *state = give_up_gil();
     larder_status status = array ? arrow_exchange_next(self->exchange, array, &self->error)
                                  : arrow_exchange_schema(self->exchange, described, &self->error);
-    if (state)
-        PyEval_RestoreThread(state);
+    take_back_gil(state);
     return status;
 }
 
@@ -111,10 +126,13 @@ void job_end(job *self)
 {
     if (self->process != getpid())
         return;
+    /* A run that is cut short may first have to hear from a server. */
+    PyThreadState *state = self->exchange && !self->is_finished ? give_up_gil() : NULL;
     arrow_exchange_close(self->exchange);
-    shared_cache_drop(self->cache);
+    take_back_gil(state);
     self->exchange = NULL;
-    self->cache = NULL;
+    while (self->cache_count > 0)
+        shared_cache_drop(self->caches[--self->cache_count]);
 }
 
 /* In a child, the run's memory is left as the fork found it: a thread may have been changing it. */
@@ -128,11 +146,22 @@ void job_drop(job *self)
     free(self);
 }
 
-int raise_interruption(void *interruption)
+/* Takes the reference. */
+static int raise_interruption(void *interruption)
 {
     PyErr_SetObject((PyObject *)Py_TYPE((PyObject *)interruption), interruption);
     Py_DECREF((PyObject *)interruption);
     return -1;
+}
+
+PyObject *job_raise(job *self)
+{
+    PyObject *interruption = self->interruption;
+    self->interruption = NULL;
+    if (!interruption)
+        return raise_error(&self->error);
+    raise_interruption(interruption);
+    return NULL;
 }
 
 /* A stream's failure is only a number and a text, so a KeyboardInterrupt is raised when Python next runs. */

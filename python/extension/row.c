@@ -1,5 +1,4 @@
-/* A row is one allocation that holds its text. A value becomes a Python object only when it is asked for. */
-#include "core.h"
+#include "row.h"
 
 #include "table/base/number_text.h"
 
@@ -12,12 +11,46 @@ typedef struct {
     uint32_t ends[]; /* of each value, in the text that follows these */
 } row_object;
 
+/* It is final, and outside the garbage collector, which makes it quick to allocate. */
+static PyTypeObject *row_type;
+
+static bool add_column(row_kind *self, size_t number, const larder_column *column, PyObject *find_reader)
+{
+    larder_type type = column->notation ? LARDER_TYPE_TEXT : column->type;
+    PyObject *reader = PyObject_CallFunction(find_reader, "iz", type, column->native);
+    if (!reader)
+        return false;
+    PyTuple_SET_ITEM(self->readers, number, reader);
+    PyObject *name = PyUnicode_InternFromString(column->name);
+    PyObject *position = name ? PyLong_FromSize_t(number) : NULL;
+    bool is_added = position && PyDict_SetItem(self->positions, name, position) == 0;
+    Py_XDECREF(name);
+    Py_XDECREF(position);
+    return is_added;
+}
+
+bool row_kind_init(row_kind *self, const larder_layout *layout, PyObject *find_reader)
+{
+    self->positions = PyDict_New();
+    self->readers = self->positions ? PyTuple_New((Py_ssize_t)layout->column_count) : NULL;
+    bool is_made = self->readers != NULL;
+    for (size_t i = 0; is_made && i < layout->column_count; i++)
+        is_made = add_column(self, i, &layout->columns[i], find_reader);
+    return is_made;
+}
+
+void row_kind_release(row_kind *self)
+{
+    Py_CLEAR(self->positions);
+    Py_CLEAR(self->readers);
+}
+
 PyObject *row_new(const row_kind *kind, const larder_text *values, size_t count)
 {
     size_t size = count * sizeof(uint32_t);
     for (size_t i = 0; i < count; i++)
         size += values[i].size;
-    row_object *self = (row_object *)kind->type->tp_alloc(kind->type, (Py_ssize_t)size);
+    row_object *self = PyObject_NewVar(row_object, row_type, (Py_ssize_t)size);
     if (!self)
         return NULL;
     self->positions = Py_NewRef(kind->positions);
@@ -43,9 +76,9 @@ larder_text row_text(PyObject *row, size_t column)
                          self->ends[column] - start};
 }
 
-bool row_is_of(PyObject *row, const row_kind *kind)
+bool is_row_of(PyObject *object, const row_kind *kind)
 {
-    return ((row_object *)row)->readers == kind->readers;
+    return Py_IS_TYPE(object, row_type) && ((row_object *)object)->readers == kind->readers;
 }
 
 static PyObject *read_value(larder_text text, PyObject *reader)
@@ -80,8 +113,7 @@ static PyObject *get_item(PyObject *row, PyObject *name)
         return NULL;
     Py_ssize_t column = PyLong_AsSsize_t(position);
     Py_DECREF(position);
-    PyObject *reader = PyTuple_GetItem(self->readers, column);
-    return reader ? read_value(row_text(row, (size_t)column), reader) : NULL;
+    return read_value(row_text(row, (size_t)column), PyTuple_GET_ITEM(self->readers, column));
 }
 
 static Py_ssize_t length(PyObject *row)
@@ -96,18 +128,27 @@ static PyObject *iterate(PyObject *row)
 
 static void deallocate(PyObject *row)
 {
-    Py_XDECREF(((row_object *)row)->positions);
-    Py_XDECREF(((row_object *)row)->readers);
-    Py_TYPE(row)->tp_free(row);
+    Py_DECREF(((row_object *)row)->positions);
+    Py_DECREF(((row_object *)row)->readers);
+    PyObject_Free(row);
+    Py_DECREF(row_type);
 }
 
-PyTypeObject row_type = {
-    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
-    .tp_name = "larder._core.Row",
-    .tp_basicsize = sizeof(row_object),
-    .tp_itemsize = 1,
-    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    .tp_dealloc = deallocate,
-    .tp_as_mapping = &(PyMappingMethods){.mp_length = length, .mp_subscript = get_item},
-    .tp_iter = iterate,
-};
+int row_add_type(PyObject *module)
+{
+    static PyType_Slot slots[] = {
+        {Py_tp_doc, "One row, by column name. It is a copy, which outlives its cache, and pickles as a dict."},
+        {Py_tp_dealloc, deallocate},
+        {Py_tp_iter, iterate},
+        {Py_mp_length, length},
+        {Py_mp_subscript, get_item},
+        {0},
+    };
+    static PyType_Spec spec = {.name = "larder.Row",
+                               .basicsize = sizeof(row_object),
+                               .itemsize = 1,
+                               .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                               .slots = slots};
+    row_type = (PyTypeObject *)PyType_FromSpec(&spec);
+    return row_type ? PyModule_AddType(module, row_type) : -1;
+}

@@ -1,4 +1,8 @@
-/* A job as a Python object, and Arrow's capsules. */
+#include "run.h"
+
+#include "arguments.h"
+#include "cache.h"
+#include "commands.h"
 #include "job.h"
 
 #define STREAM_CAPSULE "arrow_array_stream"
@@ -10,71 +14,76 @@ typedef struct {
     bool is_taken; /* by a stream, or by a thread that waits */
 } run_object;
 
-static const command runnable[] = {
-    {.name = "build", .bit = FOR_BUILD, .operands = {"data"}},
-    {.name = "lookup", .bit = FOR_LOOKUP, .operands = {"data"}},
-    {.name = "dump", .bit = FOR_DUMP, .operands = {"cache"}},
-};
-
-static PyObject *raise_failure(job *work)
+static bool hold_caches(job *work, PyObject *caches)
 {
-    PyObject *interruption = work->interruption;
-    work->interruption = NULL;
-    if (!interruption)
-        return raise_error(&work->error);
-    raise_interruption(interruption);
-    return NULL;
+    size_t count = (size_t)PyTuple_GET_SIZE(caches);
+    work->caches = (shared_cache **)arena_array(&work->asked.memory, count + 1, sizeof(shared_cache *));
+    if (!work->caches) {
+        PyErr_NoMemory();
+        return false;
+    }
+    for (; work->cache_count < count; work->cache_count++) {
+        PyObject *cache = PyTuple_GET_ITEM(caches, work->cache_count);
+        if (cache != Py_None && !(work->caches[work->cache_count] = cache_hold(cache)))
+            return false;
+    }
+    return true;
 }
 
-static bool start(job *work, PyObject *arguments)
+/* These two are converters for PyArg_Parse. */
+static int read_command(PyObject *name, void *found)
 {
-    const char *name;
-    const char *operand;
-    PyObject *options;
-    PyObject *input;
-    PyObject *cache;
-    int gives_stream;
-    int as_text;
-    if (!PyArg_ParseTuple(arguments, "syO!OOpp", &name, &operand, &PyList_Type, &options, &input, &cache, &gives_stream,
-                          &as_text))
-        return false;
-    const command *which = runnable;
-    while (which < runnable + COUNT_OF(runnable) && strcmp(which->name, name) != 0)
-        which++;
-    if (which == runnable + COUNT_OF(runnable) || (cache != Py_None && !PyObject_TypeCheck(cache, &cache_type)))
-        return PyErr_Format(PyExc_TypeError, "a run needs a command's name, and a cache or None");
-    arrow_stream *stream = input == Py_None ? NULL : PyCapsule_GetPointer(input, STREAM_CAPSULE);
+    const char *text = PyUnicode_AsUTF8(name);
+    if (text && !(*(const command **)found = command_named(text)))
+        PyErr_Format(PyExc_ValueError, "there is no command %R", name);
+    return !PyErr_Occurred();
+}
+
+static int read_stream(PyObject *capsule, void *found)
+{
+    arrow_stream *stream = capsule == Py_None ? NULL : PyCapsule_GetPointer(capsule, STREAM_CAPSULE);
     if (stream && !stream->release)
         PyErr_SetString(PyExc_ValueError, "the Arrow stream has been used already");
-    if (PyErr_Occurred() || !call_from_options(which, operand, options, &work->asked) ||
-        (cache != Py_None && !(work->cache = cache_hold(cache))))
-        return false;
-    arrow_schema described = {0};
-    PyThreadState *state = PyEval_SaveThread();
-    larder_status status = job_start(work, stream, gives_stream, as_text);
-    PyEval_RestoreThread(state);
-    if (!status && gives_stream)
-        status = job_schema(work, &described);
-    ARROW_RELEASE(&described);
-    if (status) {
-        job_end(work);
-        raise_failure(work);
-    }
-    return !status;
+    *(arrow_stream **)found = stream;
+    return !PyErr_Occurred();
 }
 
-static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
+static bool start(job *work, PyObject *arguments, PyObject *keywords)
+{
+    static char *names[] = {"", "", "", "stream", "caches", "gives_stream", "as_text", "numbers_rows", NULL};
+    const command *which;
+    PyObject *operands;
+    PyObject *options;
+    arrow_stream *input = NULL;
+    PyObject *caches = NULL;
+    int gives_stream = false;
+    int as_text = false;
+    int numbers_rows = false;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&O!O!|$O&O!ppp", names, read_command, &which, &PyTuple_Type,
+                                     &operands, &PyList_Type, &options, read_stream, &input, &PyTuple_Type, &caches,
+                                     &gives_stream, &as_text, &numbers_rows))
+        return false;
+    if (!call_from_arguments(which, operands, options, &work->asked) || (caches && !hold_caches(work, caches)))
+        return false;
+    if (job_start(work, (job_streams){input, gives_stream, as_text, numbers_rows}) == LARDER_OK)
+        return true;
+    job_end(work);
+    job_raise(work);
+    return false;
+}
+
+static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
     run_object *self = (run_object *)type->tp_alloc(type, 0);
     if (!self)
         return NULL;
-    if ((self->work = calloc(1, sizeof *self->work))) {
-        self->work->holders = 1;
-        self->work->process = getpid();
-    }
-    if (self->work ? !start(self->work, arguments) : !PyErr_NoMemory())
-        Py_CLEAR(self);
-    return (PyObject *)self;
+    self->work = job_new();
+    if (self->work && start(self->work, arguments, keywords))
+        return &self->base;
+    if (!self->work)
+        PyErr_NoMemory();
+    Py_DECREF(self);
+    return NULL;
 }
 
 /* Releasing an input may run Python code, which must not meet an exception that is on its way. */
@@ -130,9 +139,12 @@ static PyObject *make_capsule(size_t size, const char *name, PyCapsule_Destructo
 
 static bool take(run_object *self)
 {
-    if (self->is_taken)
-        return PyErr_Format(PyExc_ValueError, "the run is in use");
-    return self->is_taken = true;
+    if (self->is_taken) {
+        PyErr_SetString(PyExc_ValueError, "the run is in use");
+        return false;
+    }
+    self->is_taken = true;
+    return true;
 }
 
 static PyObject *give_stream(PyObject *run, PyObject *Py_UNUSED(nothing))
@@ -155,7 +167,17 @@ static PyObject *give_schema(PyObject *run, PyObject *Py_UNUSED(nothing))
     if (!status)
         return capsule;
     Py_DECREF(capsule);
-    return raise_failure(self->work);
+    return job_raise(self->work);
+}
+
+static PyObject *reads(PyObject *run, PyObject *number)
+{
+    run_object *self = (run_object *)run;
+    size_t column = PyLong_AsSize_t(number);
+    if (PyErr_Occurred() || !take(self))
+        return NULL;
+    self->is_taken = false;
+    return PyBool_FromLong(arrow_exchange_reads(self->work->exchange, column));
 }
 
 static PyObject *finish(PyObject *run, PyObject *Py_UNUSED(nothing))
@@ -167,13 +189,13 @@ static PyObject *finish(PyObject *run, PyObject *Py_UNUSED(nothing))
     larder_status status = job_next(self->work, &none);
     ARROW_RELEASE(&none);
     job_end(self->work);
-    return status ? raise_failure(self->work) : PyLong_FromUnsignedLongLong(self->work->rows);
+    return status ? job_raise(self->work) : Py_NewRef(Py_None);
 }
 
 static PyObject *check(PyObject *run, PyObject *Py_UNUSED(nothing))
 {
     job *work = ((run_object *)run)->work;
-    return work->is_finished && work->error.status ? raise_failure(work) : Py_NewRef(Py_None);
+    return work->is_finished && work->error.status ? job_raise(work) : Py_NewRef(Py_None);
 }
 
 static PyObject *has_read(PyObject *run, PyObject *Py_UNUSED(nothing))
@@ -192,6 +214,7 @@ static PyObject *give_account(PyObject *run, PyObject *Py_UNUSED(nothing))
 static PyMethodDef methods[] = {
     {"stream", give_stream, METH_NOARGS, NULL},
     {"schema", give_schema, METH_NOARGS, NULL},
+    {"reads", reads, METH_O, NULL},
     {"finish", finish, METH_NOARGS, NULL},
     {"has_read", has_read, METH_NOARGS, NULL},
     {"check", check, METH_NOARGS, NULL},

@@ -6,10 +6,12 @@ products[707]["Name"]
 products.lookup(orders, take=["Name", "ListPrice"]).to_pandas()
 """
 
-from larder._build import build
-from larder._cache import Cache, Row
+from larder._cache import Cache
 from larder._core import version as __version__
+from larder._lookup import Reference, lookup
 from larder._result import Result
+from larder._row import Row
+from larder._store import build, update
 from larder.errors import (
     CallError,
     CancelledError,
@@ -46,6 +48,7 @@ __all__ = [
     "MissError",
     "NullKeyError",
     "OverlapError",
+    "Reference",
     "RefusedError",
     "Result",
     "Row",
@@ -53,5 +56,7 @@ __all__ = [
     "UnsupportedError",
     "__version__",
     "build",
+    "lookup",
     "open",
+    "update",
 ]

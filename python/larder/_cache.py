@@ -1,37 +1,31 @@
+"""A cache file as a mapping."""
+
 import datetime as dt
 import functools
 import os
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, Unpack, overload
 
-from larder import _core, _data, _values, errors
-from larder._result import Result
-from larder.options import (
-    Arguments,
-    Columns,
-    Data,
-    Duration,
-    Location,
-    LookupOptions,
-    SourceOptions,
-    arguments,
-    check,
-    without,
-)
+from larder import _core, _values, errors
+from larder._arguments import arguments, text_of
+from larder._data import Input
+from larder._lookup import lookup
+from larder._result import Request, Result
+from larder._row import Row
+from larder.options import Columns, Data, Duration, Location, LookupOptions
 
 _Default = TypeVar("_Default")
+_LAST_SECOND = 253402300799  # of the year 9999, where datetime ends
 
 
-class Row(_core.Row, Mapping[str, Any]):
-    """One row, by column name. It is a copy, which outlives its cache, and pickles as a dict."""
-
-    __slots__ = ()
-
-    def __repr__(self) -> str:
-        return repr(dict(self))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (list(self.items()),)
+def _check_is_file(path: str) -> None:
+    """Raises Python's own FileNotFoundError and its like."""
+    if path.startswith(("db:", "live:", "map:", "redis://", "rediss://")) and not os.path.exists(path):
+        kind = path.partition(":")[0]  # the rest could hold a password
+        raise errors.CallError(
+            f"a {kind}: table is not a cache file: search it with larder.lookup, or build one from it"
+        )
+    os.stat(path)
 
 
 class Cache(_core.Cache, Mapping[Any, Row]):
@@ -58,24 +52,23 @@ class Cache(_core.Cache, Mapping[Any, Row]):
         typed: bool = True,
         private_copy: bool = False,
     ) -> None:
-        os.stat(path)  # for Python's own FileNotFoundError and its like
-        self.path = os.path.join(os.getcwd(), path)
-        self._name = os.fspath(path)
-        self._search = {"index": tuple(index) if isinstance(index, list) else index, "within": within}
-        self._settings = {"typed": typed, "private_copy": private_copy}
+        self._name = os.fsdecode(path)
+        _check_is_file(self._name)
+        self.path = os.path.join(os.getcwd(), self._name)
+        self._search = {
+            name: text_of(each) for name, each in (("index", index), ("within", within)) if each is not None
+        }
+        self._typed = typed
+        self._private_copy = private_copy
         given = arguments({**self._search, "max_age": max_age, "expect_id": expect_id})
-        super().__init__(os.fsencode(path), given, private_copy, self._take_description)
+        super().__init__((self._name,), given, private_copy, self._find_reader)
 
-    def _take_description(self, description: "_core._Description") -> "_core._RowKind":
-        self.id, built, self.row_count, self._key_count, self._slices, columns, parts, self._has_probe = description
-        self.built = dt.datetime.fromtimestamp(0, dt.UTC) + dt.timedelta(seconds=min(max(built, 0), 253402300799))
-        self.columns = tuple(name for name, _, _ in columns)
-        readers = tuple(
-            _values.reader(kind, native) if self._settings["typed"] else None for _, kind, native in columns
-        )
-        # JSON's values are not all hashable, and its numbers are matched as they are spelt.
-        self._key_readers = [None if columns[part][1] == _values.JSON else readers[part] for part in parts]
-        return Row, {name: number for number, name in enumerate(self.columns)}, readers
+        self._about = about = self._describe()
+        self.id, self.row_count, self.columns = about["id"], about["rows"], tuple(about["columns"])
+        self.built = dt.datetime.fromtimestamp(min(max(about["built"], 0), _LAST_SECOND), dt.UTC)
+
+    def _find_reader(self, kind: int, native: str | None) -> _values.Reader | None:
+        return _values.reader(kind, native) if self._typed else None
 
     if TYPE_CHECKING:
 
@@ -92,55 +85,50 @@ class Cache(_core.Cache, Mapping[Any, Row]):
         raise errors._miss(status, key, functools.partial(self.explain, key))
 
     def _check_countable(self) -> None:
-        if self._has_probe:
+        if self._about["has_probe"]:
             raise TypeError("an index with a probe has no list of keys: use rows() or row_count")
 
     def __bool__(self) -> bool:
-        return self._key_count > 0
+        return self._about["keys"] > 0
 
     def __len__(self) -> int:
         self._check_countable()
-        return self._key_count
+        return self._about["keys"]
 
     def __iter__(self) -> Iterator[Any]:
         self._check_countable()
         return self._distinct_keys()
 
     def _distinct_keys(self) -> Iterator[Any]:
+        # JSON's values are not all hashable, and its numbers are matched as they are spelt.
+        readers = [
+            None if kind == _values.Type.JSON else self._find_reader(kind, native)
+            for kind, native in self._about["key_types"]
+        ]
         seen: set[bytes] = set()
         for row in self.rows():
             key = self._key_of(row)
             if key is None or key[0] in seen:
                 continue
-            if self._key_count < self.row_count:
+            if self._about["keys"] < self.row_count:
                 seen.add(key[0])
-            parts = tuple(map(_values.restore, self._key_readers, key[1:]))
+            parts = tuple(map(_values.restore, readers, key[1:]))
             yield parts if len(parts) > 1 else parts[0]
 
     def rows(self) -> Iterator[Row]:
         """Every row, in source order."""
-        for number in range(self._slices):
+        for number in range(self._about["slices"]):
             yield from self._scan(number)
 
     def lookup(self, data: Data, **options: Unpack[LookupOptions]) -> Result:
         """Adds the cache's columns to each row of `data`, in order. By default a row with no match is an error."""
-        check(options, LookupOptions)
-        search = self._search if options.get("index") is None else {}
-        given = {**search, **without(options, SourceOptions)}
-        select = arguments({"select": given.pop("select", None)})
-        before = [*arguments(options, SourceOptions), ("with", self._name), *arguments(given)]
-
-        def start(output: Arguments, gives_stream: bool) -> _core.Run:
-            name, stream = _data.open_input(data)
-            as_text = not self._settings["typed"]
-            return _core.Run("lookup", name, before + output + select, stream, self, gives_stream, as_text)
-
-        return Result(start, data)
+        return lookup(data, self, **options)
 
     def dump(self) -> Result:
         """Every row, in source order, as an Arrow stream."""
-        name, as_text = os.fsencode(self._name), not self._settings["typed"]
-        return Result(lambda output, gives_stream: _core.Run("dump", name, output, None, self, gives_stream, as_text))
+        return Result(
+            Request("dump", Input(self._name, is_open=True), caches=(self._share(),), as_text=not self._typed)
+        )
 
     def __arrow_c_schema__(self) -> object:
         return self.dump().__arrow_c_schema__()
@@ -156,7 +144,7 @@ class Cache(_core.Cache, Mapping[Any, Row]):
 
     def _reopening(self) -> dict[str, Any]:
         """The keywords that open this very content again, as it was opened."""
-        return {**self._search, **self._settings, "expect_id": self.id}
+        return {**self._search, "typed": self._typed, "private_copy": self._private_copy, "expect_id": self.id}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(type(self), **self._reopening()), (self.path,)

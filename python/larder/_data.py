@@ -1,58 +1,51 @@
-"""What a run reads: an Arrow stream, or a location. Parquet files go through pyarrow, as Arrow streams."""
+"""What a run reads: an Arrow stream, or a location."""
 
 import os
-import secrets
-import shutil
 from pathlib import Path
 from typing import Any
 
-from larder.options import ArrowStream, Data, Location
+from larder import _pandas
+from larder._parquet import is_parquet, read_parquet
+from larder.options import Data
 
 
-def is_parquet(location: Location) -> bool:
-    return os.fspath(location).lower().endswith(".parquet")
+class Input:
+    """With `is_open`, `data` is only the name of a cache that is open already."""
 
+    def __init__(self, data: Data, *, is_open: bool = False) -> None:
+        self.frame: Any = None  # pandas' own, as it was when it was given
+        self.table: Any = None  # what gives the stream, if it is in memory
+        self._is_open = is_open
+        if hasattr(data, "__arrow_c_stream__"):
+            self.name = f"the {type(data).__name__}"
+            self.table = data
+        elif isinstance(data, str | os.PathLike):
+            self.name = os.fspath(data)
+        else:
+            raise TypeError(
+                f"{type(data).__name__} is not a path, and has no __arrow_c_stream__: give a frame or a table, "
+                "such as pyarrow.table(data) or a lazy frame's collect()"
+            )
+        if _pandas.is_frame(data):
+            self.frame, self.table = _pandas.take_in(data)
 
-def is_pipe(data: Data | None) -> bool:
-    return isinstance(data, str | os.PathLike) and (os.fspath(data) == "-" or Path(data).is_fifo())
+    @property
+    def is_location(self) -> bool:
+        return self.table is None and not self._is_open
 
+    @property
+    def is_pipe(self) -> bool:
+        return self.is_location and (self.name == "-" or Path(self.name).is_fifo())
 
-def read_parquet(path: Location) -> Any:
-    import pyarrow
-    import pyarrow.parquet
+    @property
+    def is_iterator(self) -> bool:
+        return hasattr(self.table, "__next__")
 
-    file = pyarrow.parquet.ParquetFile(os.fspath(path))
-    return pyarrow.RecordBatchReader.from_batches(file.schema_arrow, file.iter_batches())
+    @property
+    def is_quick_to_open(self) -> bool:
+        return not self.is_location or os.path.isfile(self.name)
 
-
-def write_parquet(rows: ArrowStream, path: Location) -> None:
-    """The file is wholly old or wholly new, as any output is."""
-    import pyarrow
-    import pyarrow.parquet
-
-    target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(8)}")
-    try:
-        with draft.open("xb") as file, pyarrow.RecordBatchReader.from_stream(rows) as reader:
-            if target.exists():
-                shutil.copymode(target, draft)
-            with pyarrow.parquet.ParquetWriter(file, reader.schema) as writer:
-                for batch in reader:
-                    writer.write_batch(batch)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def open_input(data: Data) -> tuple[bytes, object]:
-    """The name or location, and the capsule of a stream or None."""
-    if isinstance(data, str | os.PathLike):
-        return os.fsencode(data), read_parquet(data).__arrow_c_stream__() if is_parquet(data) else None
-    if not hasattr(data, "__arrow_c_stream__"):
-        raise TypeError(
-            f"{type(data).__name__} is not a path, and has no __arrow_c_stream__: give a frame or a table, "
-            "such as pyarrow.table(data) or a lazy frame's collect()"
-        )
-    return f"the {type(data).__name__}".encode(), data.__arrow_c_stream__()
+    def open_stream(self) -> object:
+        """A capsule; None for what the engine opens by its name."""
+        table = read_parquet(self.name) if self.is_location and is_parquet(self.name) else self.table
+        return None if table is None else table.__arrow_c_stream__()

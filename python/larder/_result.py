@@ -1,45 +1,81 @@
+"""A lookup or a dump that has been asked for, and the ways to read its rows."""
+
+import copy
 import json
 import os
 from collections.abc import Callable
-from typing import Any, Unpack
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Unpack
 
-from larder import _core, _data
+from larder import _core, _origins, _pandas
+from larder._arguments import Arguments, arguments, check
+from larder._data import Input
+from larder._parquet import is_parquet, write_parquet
 from larder.errors import CallError
-from larder.options import Arguments, Data, Location, OutputOptions, arguments, check
+from larder.options import Location, OutputOptions
+
+
+@dataclass
+class Request:
+    """All that a run needs but its output."""
+
+    command: Literal["lookup", "dump"]
+    source: Input
+    options: Arguments = field(default_factory=list)
+    output_options: Arguments = field(default_factory=list)
+    caches: tuple[_core.Cache | None, ...] = ()  # one for each reference; None for a location
+    as_text: bool = False
+    numbers_rows: bool = False  # a stream ends in a column of the input's row numbers
+
+    def start(self, output: Arguments | None) -> _core.Run:
+        """With no output, the run gives a stream."""
+        return _core.Run(
+            self.command,
+            (self.source.name,),
+            [*self.options, *(output or [("output", "the result")]), *self.output_options],
+            stream=self.source.open_stream(),
+            caches=self.caches,
+            gives_stream=output is None,
+            as_text=self.as_text,
+            numbers_rows=self.numbers_rows,
+        )
 
 
 class Result:
     """The rows of a lookup or of a cache, as an Arrow stream. They are made as they are read, anew for each reading."""
 
-    def __init__(self, start: Callable[[Arguments, bool], _core.Run], data: Data | None = None) -> None:
-        self._starter = start
-        self._is_pipe = _data.is_pipe(data)
-        self._is_reader = hasattr(data, "__next__")
+    def __init__(self, request: Request) -> None:
+        self._request = request
         self._has_started = False
         self._latest: _core.Run | None = None
+        # A run that has read nothing yet, with its process. A list's pop gives it to just one thread.
         self._waiting: list[tuple[int, _core.Run]] = []
-        # A wrong call shows now, if the input is cheap to open. No row is read until one is asked for.
-        if not isinstance(data, str | os.PathLike) or os.path.isfile(data):
-            self._waiting.append((os.getpid(), self._take_run()))
+        # A wrong call shows now, if the tables are quick to open. No row is read until one is asked for.
+        if request.source.is_quick_to_open and all(each is not None for each in request.caches):
+            self._waiting.append((os.getpid(), self._start()))
 
-    def _start(self, output: Arguments, gives_stream: bool) -> _core.Run:
-        if (self._is_pipe and self._has_started) or (self._is_reader and self._latest and self._latest.has_read()):
+    def _start(self, output: Arguments | None = None) -> _core.Run:
+        source = self._request.source
+        if self._has_started and (source.is_pipe or (source.is_iterator and self._latest and self._latest.has_read())):
             raise CallError("the input can be read only once, and has been: keep the rows of the first reading")
         self._has_started = True
-        return self._starter(output, gives_stream)
+        return self._request.start(output)
 
     def _take_run(self) -> _core.Run:
         try:
             process, run = self._waiting.pop()
         except IndexError:
-            return self._start([("output", "the result")], True)
+            return self._start()
         return run if process == os.getpid() else self._take_run()
 
-    def __arrow_c_schema__(self) -> object:
+    def _ask_run(self, question: Callable[[_core.Run], Any]) -> Any:
         run = self._take_run()
-        schema = run.schema()
+        answer = question(run)
         self._waiting.append((os.getpid(), run))
-        return schema
+        return answer
+
+    def __arrow_c_schema__(self) -> object:
+        return self._ask_run(_core.Run.schema)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         self._latest = run = self._take_run()
@@ -56,6 +92,16 @@ class Result:
             self._latest.check()
         raise failure
 
+    def _trace(self, table: Any) -> Any:
+        """As to_arrow for this table in place of the input, with a last column of the row that each row came from."""
+        source = copy.copy(self._request.source)
+        source.table = table
+        traced = Result(replace(self._request, source=source, numbers_rows=True))
+        try:
+            return traced.to_arrow()
+        finally:
+            self._latest = traced._latest
+
     def to_arrow(self) -> Any:
         """A pyarrow Table."""
         import pyarrow
@@ -66,31 +112,26 @@ class Result:
         """A Polars DataFrame."""
         import polars
 
-        return self._read_with(polars.DataFrame)
+        # polars.DataFrame would do the same through its query engine, which takes longer than a small lookup.
+        return self._read_with(polars.Series).struct.unnest()
 
     def to_pandas(self) -> Any:
-        """A pandas DataFrame. Added integers and booleans get pandas' nullable types, so that a null rounds none."""
-        import pandas
-
-        table = self.to_arrow()
-        frame = table.to_pandas()
-        for name, column in zip(table.column_names, table.columns, strict=True):
-            kind = str(column.type)
-            if column.null_count and name in frame and (kind == "bool" or kind.startswith(("int", "uint"))):
-                nullable = "boolean" if kind == "bool" else kind.capitalize().replace("Ui", "UI")
-                frame[name] = pandas.api.types.pandas_dtype(nullable).__from_arrow__(column)
-        return frame
+        """A pandas DataFrame. If the input was one, its rows keep their index, and its columns their types."""
+        source = self._request.source
+        if source.frame is None:
+            return _pandas.from_table(self.to_arrow())
+        return _pandas.rejoin(source.frame, source.table.column_names, self._trace(_origins.mark_table(source.table)))
 
     def write(self, location: Location, **options: Unpack[OutputOptions]) -> None:
         """Writes the rows to a file or any other location. A file is wholly old or wholly new."""
         check(options, OutputOptions)
-        if _data.is_parquet(location):
+        if is_parquet(location):
             if options:
                 raise TypeError(f"a Parquet file takes no options, but was given {', '.join(options)}")
-            self._read_with(lambda rows: _data.write_parquet(rows, location))
+            self._read_with(lambda rows: write_parquet(rows, location))
             return
         self._waiting.clear()
-        self._latest = run = self._start([("output", os.fspath(location)), *arguments(options)], False)
+        self._latest = run = self._start([("output", os.fspath(location)), *arguments(options)])
         run.finish()
 
     @property
@@ -98,3 +139,7 @@ class Result:
         """What the command's --stats would hold, once a lookup's rows have been read to their end."""
         account = self._latest.account() if self._latest else None
         return json.loads(account) if account else None
+
+    def __repr__(self) -> str:
+        what = f"{self._request.command} of {self._request.source.name}"
+        return f"<larder.Result: a {what}; read it with to_pandas(), to_polars(), to_arrow() or write()>"

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import decimal
+import enum
 import ipaddress
 import json
 import numbers
@@ -11,7 +12,12 @@ from collections.abc import Callable
 from typing import Any
 
 Reader = Callable[[str], Any]
-INSTANT, JSON = 8, 11
+
+
+class Type(enum.IntEnum):
+    """larder_type, in larder.h."""
+
+    TEXT, BOOLEAN, INTEGER, DECIMAL, FLOAT, DATE, TIME, TIMESTAMP, INSTANT, UUID, BINARY, JSON, CELL = range(13)
 
 
 def _clock_text(value: dt.time | dt.datetime) -> str:
@@ -21,24 +27,41 @@ def _clock_text(value: dt.time | dt.datetime) -> str:
     return whole + (point + rest.removesuffix(zone)).rstrip("0").rstrip(".") + zone
 
 
+def _foreign_text(value: Any) -> str | None:
+    """For the scalars of NumPy, pandas and pyarrow, none of which is imported for this."""
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if type(value).__name__ == "NAType":
+        return None
+    if kind == "M":
+        return None if value != value else str(value).replace("T", " ")
+    if kind == "b" and value.shape == ():
+        return to_text(bool(value))
+    if hasattr(value, "as_py"):
+        return to_text(value.as_py())
+    raise TypeError(f"a key or a default cannot be of the type {type(value).__name__}: give text, a number or a date")
+
+
 def to_text(value: Any) -> str | None:
-    if isinstance(value, dt.date | dt.time):
-        if value != value:
-            return None
-        return _clock_text(value) if isinstance(value, dt.datetime | dt.time) else value.isoformat()
+    """None for each spelling of a missing value, such as NaN and NaT."""
     if value is None or isinstance(value, str):
         return value
+    if isinstance(value, dt.date | numbers.Number) and value != value:
+        return None
+    if isinstance(value, dt.datetime | dt.time):
+        return _clock_text(value)
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, numbers.Integral):
+    if isinstance(value, numbers.Integral) and hasattr(value, "__index__"):  # NumPy's timedelta64 is not a count
         return str(int(value))
     if isinstance(value, decimal.Decimal):
         return format(value, "f") if abs(value.adjusted()) < 100 else str(value)
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
+        return str(value).removesuffix(".0")
     if isinstance(value, bytes | bytearray | memoryview):
         return "\\x" + value.hex()
-    if isinstance(value, numbers.Real | uuid.UUID | ipaddress.IPv4Address | ipaddress.IPv6Address):
+    if isinstance(value, dt.date | uuid.UUID | ipaddress.IPv4Address | ipaddress.IPv6Address):
         return str(value)
-    raise TypeError(f"a key or a default cannot be of the type {type(value).__name__}: give text, a number or a date")
+    return _foreign_text(value)
 
 
 def _boolean(text: str) -> bool:
@@ -79,29 +102,29 @@ def _not_json(word: str) -> Any:
 
 def _json(text: str) -> Any:
     """The column may hold strings too, and json.loads would take some of those for more than they are."""
-    if text[0] == '"' or text != text.strip():
+    if text[:1] == '"' or text != text.strip():
         return text
     return json.loads(text, parse_float=decimal.Decimal, parse_constant=_not_json)
 
 
 _READERS: dict[int, Reader] = {
-    1: _boolean,
-    2: int,
-    3: decimal.Decimal,
-    4: float,
-    5: dt.date.fromisoformat,
-    6: _time,
-    7: _timestamp,
-    INSTANT: _timestamp,
-    9: uuid.UUID,
-    10: _binary,
-    JSON: _json,
+    Type.BOOLEAN: _boolean,
+    Type.INTEGER: int,
+    Type.DECIMAL: decimal.Decimal,
+    Type.FLOAT: float,
+    Type.DATE: dt.date.fromisoformat,
+    Type.TIME: _time,
+    Type.TIMESTAMP: _timestamp,
+    Type.INSTANT: _timestamp,
+    Type.UUID: uuid.UUID,
+    Type.BINARY: _binary,
+    Type.JSON: _json,
 }
 
 
 def reader(kind: int, native: str | None) -> Reader | None:
     """The function that restores values of a larder_type; None for text."""
-    if kind == INSTANT and native and native.startswith("arrow:"):
+    if kind == Type.INSTANT and native and native.startswith("arrow:"):
         zone = _zone(native.removeprefix("arrow:").removeprefix("dictionary:").partition(":")[2])
         if zone:
             return lambda text: _timestamp(text).astimezone(zone)

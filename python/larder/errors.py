@@ -81,6 +81,7 @@ class CancelledError(Error):
     """A run was stopped before its end."""
 
 
+# By larder_status, in larder.h.
 _BY_STATUS: dict[int, type[Exception]] = {
     1: MissError,
     2: GapError,
@@ -107,7 +108,9 @@ def _from_status(status: int, encoded: bytes) -> Exception:
     if isinstance(error, MissError):
         error._message = message
     if " --" in message:
-        error.add_note('In Python, options are keywords: --if-missing keep is if_missing="keep".')
+        error.add_note(
+            'In Python, options are keywords: --if-missing keep is if_missing="keep", and --else is fallback.'
+        )
     return error
 
 

@@ -2,10 +2,11 @@
 
 import datetime as dt
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, Protocol, TypeAlias, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict
 
-from larder._values import to_text
+if TYPE_CHECKING:
+    from larder import Cache, Reference
 
 
 class ArrowStream(Protocol):
@@ -16,14 +17,14 @@ class ArrowStream(Protocol):
 
 Location: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = ArrowStream | Location
-Columns: TypeAlias = str | Sequence[str]
+AnyReference: TypeAlias = "Cache | Reference | Location"
+Columns: TypeAlias = str | Iterable[str]
 Renamed: TypeAlias = Columns | Mapping[str, str]
 Duration: TypeAlias = str | dt.timedelta
-Arguments: TypeAlias = list[tuple[str, str | None] | None]
 
 
 class SourceOptions(TypedDict, total=False):
-    """For data that is a location."""
+    """How to read a location."""
 
     format: str
     separator: str
@@ -55,25 +56,51 @@ class IndexOptions(TypedDict, total=False):
     overlaps: Literal["fail", "first", "last", "all", "narrowest"]
 
 
-class BuildOptions(SourceOptions, IndexOptions, total=False):
-    take: Columns
-    compress: bool | int
+class StoreOptions(TypedDict, total=False):
     memory: str | int
     min_rows: int
+
+
+class BuildOptions(SourceOptions, IndexOptions, StoreOptions, total=False):
+    take: Columns
+    compress: bool | int
     max_shrink: str
     threads: int
 
 
-class LookupOptions(SourceOptions, total=False):
-    """An action is "keep", "drop", "fail", "reject" or "to:LOCATION"."""
+class UpdateOptions(SourceOptions, StoreOptions, total=False):
+    delete: bool
+    index: Columns
+    max_shrink: str
+    threads: int
+
+
+class ReferenceOptions(SourceOptions, IndexOptions, StoreOptions, total=False):
+    """Those of an index and of storing are for a table that is not a cache, and `mode` onwards for a database."""
 
     on: Columns
     at: str
     take: Renamed
-    replace: Renamed
-    compare: Renamed
     index: Columns
     within: Duration
+    max_age: Duration
+    expect_id: str
+    compress: bool | int
+    set: Mapping[str, Any]
+    surrogate: str
+    mode: Literal["full", "partial", "none"]
+    store: Location
+    store_size: str | int
+    ttl: Duration
+    miss_ttl: Duration
+
+
+class LookupOptions(ReferenceOptions, total=False):
+    """SourceOptions describe the data. An action is "keep", "drop", "fail", "reject", "insert" or "to:LOCATION"."""
+
+    fallback: "AnyReference | Sequence[AnyReference]"
+    replace: Renamed
+    compare: Renamed
     default: Mapping[str, Any]
     null_default: Mapping[str, Any]
     status: str
@@ -88,41 +115,5 @@ class LookupOptions(SourceOptions, total=False):
     rejects: Location
     max_rejects: int | str
     select: Renamed
+    typed: bool
     threads: int
-
-
-def _texts(name: str, value: Any) -> Iterator[str | None]:
-    """The option's value each time that it is given."""
-    if name in ("default", "null_default"):
-        if not isinstance(value, Mapping):
-            raise TypeError(f"{name} takes a dict from columns to values, not {value!r}")
-        if any(isinstance(each, str) and not each for each in value.values()):
-            raise ValueError(f"{name} cannot be the empty string: give None for a null, or other text")
-        yield from (f"{column}={to_text(each) or ''}" for column, each in value.items())
-    elif isinstance(value, Mapping):
-        yield ",".join(f"{old}={new}" for old, new in value.items())
-    elif isinstance(value, list | tuple):
-        yield ",".join(value)
-    elif isinstance(value, dt.timedelta):
-        yield f"{value.total_seconds():f}s"
-    elif isinstance(value, bool):
-        yield from [None] * value
-    elif isinstance(value, int | float):
-        yield str(value)
-    elif value is not None:
-        yield os.fspath(value)
-
-
-def check(given: Mapping[str, Any], allowed: Any) -> None:
-    for name in given.keys() - allowed.__optional_keys__:
-        raise TypeError(f"there is no option {name!r}; there are: {', '.join(sorted(allowed.__optional_keys__))}")
-
-
-def arguments(given: Mapping[str, Any], wanted: Any = None) -> Arguments:
-    """Those of a TypedDict's keys, in its order, which is the one that the command needs; else all."""
-    names = wanted.__annotations__ if wanted else given
-    return [(name.replace("_", "-"), text) for name in names if name in given for text in _texts(name, given[name])]
-
-
-def without(given: Mapping[str, Any], *groups: Any) -> dict[str, Any]:
-    return {name: value for name, value in given.items() if not any(name in each.__annotations__ for each in groups)}

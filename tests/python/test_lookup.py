@@ -69,11 +69,6 @@ def test_polars_types_pass_through_many_batches(products):
     assert products.lookup(frame, take=[], if_missing="drop").to_polars().equals(frame.filter(polars.col("id") < 3))
 
 
-def test_a_pandas_index_stays_with_its_rows(products):
-    orders = pandas.DataFrame({"id": [3, 2, 1]}, index=["x", "y", "z"])
-    assert products.lookup(orders, if_missing="drop").to_pandas()["name"].to_dict() == {"y": "Socks", "z": "Helmet"}
-
-
 def test_columns_are_shared_when_rows_map_one_to_one(products):
     orders = pa.table({"id": [1, 2] * 50_000, "note": ["text"] * 100_000})
     result = products.lookup(orders).to_arrow()

@@ -177,6 +177,8 @@ def test_closing_spares_what_is_in_use(squares):
     assert row["square"] == 9 and result.to_arrow()["square"][0].as_py() == 16
     with pytest.raises(larder.CallError, match="closed"):
         squares[3]
+    assert result.to_polars()["square"][0] == 16
+    del result
     assert squares.path not in Path("/proc/self/maps").read_text()
 
 

@@ -1,6 +1,7 @@
 """On a real Spark cluster, with two executors in processes of their own."""
 
 import datetime as dt
+import re
 import uuid
 from decimal import Decimal
 from pathlib import Path
@@ -45,7 +46,8 @@ def test_a_stale_copy_is_never_used(spark, compiled):
         larder.spark.lookup(keys, unshipped)
 
 
-def test_types_become_sparks(spark, compiled):
+@pytest.mark.parametrize("duplicates", ["fail", "all"])  # which send Python only some columns, and whole rows
+def test_types_become_sparks(spark, compiled, duplicates):
     moment = dt.datetime(2024, 3, 4, 10, 30)
     columns = {
         "large": pa.array([2**64 - 1], pa.uint64()),
@@ -57,7 +59,9 @@ def test_types_become_sparks(spark, compiled):
         "uuid": pa.array([uuid.UUID(int=1)]),
     }
     cache = compiled(
-        pa.table({"id": [0], "instant": pa.array([0], pa.timestamp("s", "Asia/Tokyo")), **columns}), key="id"
+        pa.table({"id": [0], "instant": pa.array([0], pa.timestamp("s", "Asia/Tokyo")), **columns}),
+        key="id",
+        duplicates=duplicates,
     )
     given = spark.range(2, numPartitions=1).selectExpr("id", "map('k', array(id)) as nested", "now() as seen")
     rows = larder.spark.lookup(given, cache, if_missing="drop")
@@ -65,6 +69,36 @@ def test_types_become_sparks(spark, compiled):
     assert [tuple(row) for row in rows.selectExpr("nested", "unix_seconds(instant)", *columns).collect()] == [
         ({"k": [0]}, 0, 2**64 - 1, "text", "a", Decimal("1.10"), moment, "10:30:00", uuid.UUID(int=1).bytes)
     ]
+
+
+@pytest.mark.parametrize("duplicates", ["last", "all"])
+def test_agrees_with_a_lookup_in_one_process(spark, compiled, duplicates):
+    stored = pa.table({"id": [0, 1, 1, 3], "name": list("abcd"), "size": [0, 1, 2, 3]})
+    cache = compiled(stored, key="id", duplicates=duplicates)
+    older = compiled(pa.table({"was": [14], "name": ["e"], "size": [4]}), "older.larder", key="was")
+    given = spark.range(6, numPartitions=1).selectExpr("'x' as `a.b`", "nullif(id, 5) id", "id + 10 was", "id size")
+    for options in (
+        {"take": "name", "replace": "size", "if_missing": "drop", "fallback": larder.Reference(older, on="was")},
+        {"compare": "size", "if_missing": "keep", "status": "found", "select": {"found": "f", "a.b": "id"}},
+        {"take": [], "if_missing": "keep", "if_match": "drop"},
+    ):
+        rows = larder.spark.lookup(given, cache, **options)
+        assert rows.toArrow().to_pydict() == cache.lookup(given.toArrow(), **options).to_arrow().to_pydict()
+
+
+def test_only_the_key_goes_to_python_and_only_once(spark, compiled):
+    cache = compiled("id,v\n0,a\n", key="id")
+    rows = larder.spark.lookup(spark.range(1).selectExpr("id", "rand() as other"), cache)
+    plan = rows.where("v = 'a'")._jdf.queryExecution().executedPlan().toString()
+    assert len(re.findall(r"add_columns\(", plan)) == 1 and re.search(r"add_columns\(\w+#\w+\)", plan)
+
+
+def test_the_day_of_a_timestamp_is_not_guessed(spark, compiled):
+    cache = compiled("day,v\n2024-01-01,a\n", key="day:date")
+    session = spark.newSession()
+    session.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    with pytest.raises(larder.CallError, match="Tokyo"):
+        larder.spark.lookup(session.sql("select now() as day"), cache)
 
 
 def test_failures(spark, compiled):
@@ -76,5 +110,5 @@ def test_failures(spark, compiled):
         with pytest.raises(larder.CallError, match="tasks"):
             larder.spark.lookup(keys, cache, **options)
     with pytest.raises(PythonException, match='has id "1"'):
-        larder.spark.lookup(keys, cache).collect()
+        larder.spark.lookup(keys, cache).count()
     assert larder.spark.lookup(keys.where("id + rand() < 0"), cache).collect() == []

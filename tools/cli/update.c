@@ -21,14 +21,9 @@ static void summarize_update(const update_plan *plan, const update_result *resul
 
 static larder_status run_update(call *self, larder_error *error)
 {
-    update_plan plan = {.target = self->table.location,
-                        .changes = self->second,
-                        .index = self->table.index,
-                        .deletes = self->deletes,
-                        .store = self->store,
-                        .control = self->control};
+    update_plan plan;
     update_result result;
-    larder_status status = read_build_time(&plan.store, error);
+    larder_status status = call_plan_update(self, &plan, error);
     if (!status)
         status = update_run(&plan, &result, error);
     if (!status)

@@ -2,6 +2,7 @@
 #ifndef OPTIONS_CALL_H
 #define OPTIONS_CALL_H
 
+#include "lookup/change/update.h"
 #include "lookup/plan.h"
 
 typedef struct call call;
@@ -64,6 +65,7 @@ struct call {
 /* The plans point into the call. */
 larder_status call_plan_build(const call *self, build_plan *plan, larder_error *error);
 larder_status call_plan_lookup(const call *self, lookup_plan *plan, larder_error *error);
+larder_status call_plan_update(const call *self, update_plan *plan, larder_error *error);
 
 /* The format of a cache file, a live table or a Redis table; NULL for any other location. */
 const table_format *stored_table_format(const location *where);

@@ -37,3 +37,14 @@ larder_status call_plan_lookup(const call *self, lookup_plan *plan, larder_error
                           .control = self->control};
     return LARDER_OK;
 }
+
+larder_status call_plan_update(const call *self, update_plan *plan, larder_error *error)
+{
+    *plan = (update_plan){.target = self->table.location,
+                          .changes = self->second,
+                          .index = self->table.index,
+                          .deletes = self->deletes,
+                          .store = self->store,
+                          .control = self->control};
+    return read_build_time(&plan->store, error);
+}

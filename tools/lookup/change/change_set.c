@@ -352,6 +352,9 @@ larder_status changes_read(const update_plan *plan, const larder_layout *layout,
     }
     self.from->keeps_empty_rows = false;
     status = bind_columns(&self, &self.from->schema, error);
+    for (size_t i = 0; !status && i < layout->column_count; i++)
+        if (self.source_column[i] != SIZE_MAX)
+            status = source_want(self.from, self.source_column[i], error);
     if (!status)
         status = check_notation(&self, error);
     if (!status)

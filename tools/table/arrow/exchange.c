@@ -82,7 +82,8 @@ static uint64_t batch_end(const arrow_batch *each)
 
 static bool wants_input(const arrow_exchange *self)
 {
-    if (!self->is_reading || self->input_ended || self->cancelled)
+    bool is_under_way = self->is_reading || (self->is_pulled && self->output_schema.release);
+    if (!is_under_way || !self->input.release || self->input_ended || self->cancelled)
         return false;
     size_t ahead = 0;
     for (const arrow_batch *each = self->batches; each; each = each->next)
@@ -264,12 +265,14 @@ static larder_status serve(arrow_exchange *self, bool (*is_ready)(const arrow_ex
 
 larder_status arrow_exchange_schema(arrow_exchange *self, arrow_schema *described, larder_error *error)
 {
-    *described = (arrow_schema){0};
     pthread_mutex_lock(&self->lock);
     larder_status status = serve(self, has_schema, error);
     pthread_mutex_unlock(&self->lock);
-    if (status || arrow_schema_copy(described, &self->output_schema, NULL))
+    if (status || !described)
         return status;
+    *described = (arrow_schema){0};
+    if (arrow_schema_copy(described, &self->output_schema, NULL))
+        return LARDER_OK;
     ARROW_RELEASE(described);
     return fail_memory(error);
 }

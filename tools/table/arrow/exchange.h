@@ -31,7 +31,10 @@ typedef struct {
 larder_status arrow_exchange_open(arrow_stream *input, arrow_exchange **opened, larder_error *error);
 larder_status arrow_exchange_start(arrow_exchange *self, arrow_task task, larder_error *error);
 
-/* The output's schema. Until the first arrow_exchange_next, such a run reads no row and changes nothing. */
+/*
+ * Waits for the output's schema, and copies it unless `described` is NULL. Until the first arrow_exchange_next, such a
+ * run reads no row and changes nothing.
+ */
 larder_status arrow_exchange_schema(arrow_exchange *self, arrow_schema *described, larder_error *error);
 
 /* Once there is a schema: whether the run reads a column of the input, and does not merely pass it on. */
