@@ -11,6 +11,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -216,6 +217,17 @@ bool lrd_os_write(int file, const void *bytes, size_t size, uint64_t offset)
     return true;
 }
 
+bool lrd_os_would_wait(int file, uint64_t offset)
+{
+    char byte;
+    return preadv2(file, &(struct iovec){&byte, 1}, 1, (off_t)offset, RWF_NOWAIT) < 0 && errno == EAGAIN;
+}
+
+void lrd_os_start_reading(int file, uint64_t offset, uint64_t size)
+{
+    (void)posix_fadvise(file, (off_t)offset, (off_t)size, POSIX_FADV_WILLNEED);
+}
+
 void lrd_os_start_writeback(int file, uint64_t offset, uint64_t size)
 {
     /* Only a hint: the sync that follows reports any failure. */
@@ -288,6 +300,12 @@ void lrd_os_unmap(const void *pages, size_t size)
 void lrd_os_prefer_huge_pages(const void *pages, size_t size)
 {
     (void)madvise((void *)pages, size, MADV_HUGEPAGE);
+}
+
+void lrd_os_drop_pages(int file, const void *pages, size_t size)
+{
+    (void)madvise((void *)pages, size, MADV_DONTNEED);
+    (void)posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
 }
 
 /* Inside a container, this is the container's limit. */

@@ -55,6 +55,8 @@ bool lrd_os_copy_access(int file, const lrd_file_facts *model);
 
 bool lrd_os_read(int file, void *bytes, size_t size, uint64_t offset); /* ENODATA if the file ends early */
 bool lrd_os_write(int file, const void *bytes, size_t size, uint64_t offset);
+bool lrd_os_would_wait(int file, uint64_t offset); /* to read there; false where the system cannot tell */
+void lrd_os_start_reading(int file, uint64_t offset, uint64_t size);
 void lrd_os_start_writeback(int file, uint64_t offset, uint64_t size);
 bool lrd_os_sync(int file);
 bool lrd_os_sync_folder(int folder);
@@ -74,6 +76,9 @@ void *lrd_os_map_zeros(size_t size); /* takes memory only where it is touched */
 void *lrd_os_remap(void *pages, size_t size, size_t new_size);
 void lrd_os_unmap(const void *pages, size_t size);
 void lrd_os_prefer_huge_pages(const void *pages, size_t size);
+
+/* Takes a mapped file out of the page cache, but for what other mappings use. It is read again when it is touched. */
+void lrd_os_drop_pages(int file, const void *pages, size_t size);
 
 /* A quarter of the machine's or the container's memory, and at most 1 GiB. */
 size_t lrd_os_fair_memory(void);

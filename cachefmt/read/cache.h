@@ -1,4 +1,4 @@
-/* An open cache. Nothing here changes after opening, except what is atomic. */
+/* An open cache. Nothing here changes after opening, except what is atomic or has a mutex. */
 #ifndef CACHEFMT_READ_CACHE_H
 #define CACHEFMT_READ_CACHE_H
 
@@ -54,6 +54,8 @@ struct larder_cache {
     lrd_buffer owned; /* the bytes, if they are neither mapped nor the caller's */
     size_t decoded_limit;
     atomic_bool advised;
+    lrd_mutex paging;
+    size_t keys_sought; /* under that mutex */
     atomic_size_t holders;
 };
 
@@ -64,9 +66,6 @@ larder_status lrd_open_buffer(lrd_buffer *bytes, larder_cache **cache, larder_er
 
 /* Checks the header and the directory of `bytes`, and fills in the rest. */
 larder_status lrd_read_directory(larder_cache *cache, larder_error *error);
-
-/* Tells the system that much of the file is about to be used. */
-void lrd_expect_long_run(larder_cache *cache);
 
 void lrd_set_damaged(const larder_cache *cache, larder_error *error, const char *piece, uint64_t offset);
 #define lrd_damaged(cache, error, piece, offset) (lrd_set_damaged(cache, error, piece, offset), LARDER_DAMAGED)

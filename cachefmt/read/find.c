@@ -1,7 +1,8 @@
 #include "key/rules.h"
+#include "read/paging.h"
 #include "read/window.h"
 
-enum { LONG_RUN_BATCH = 64 };
+enum { LARGE_BATCH = 64 };
 
 static larder_status encode_parts(larder_cursor *cursor, const larder_text *parts, search *self, larder_error *why)
 {
@@ -168,8 +169,6 @@ ALWAYS_INLINE larder_status begin(larder_cursor *cursor, size_t count)
         return lrd_fail(&cursor->error, LARDER_BAD_CALL, "%s has no index", cursor->cache->name.text);
     if (count > SIZE_MAX / sizeof(search) || !lrd_refill(&cursor->search_list, count * sizeof(search)))
         return lrd_fail_memory(&cursor->error);
-    if (count >= LONG_RUN_BATCH)
-        lrd_expect_long_run(cursor->cache);
     return LARDER_OK;
 }
 
@@ -180,21 +179,32 @@ ALWAYS_INLINE void open_window(window *self, larder_cursor *cursor, size_t first
     self->searches = searches_of(cursor) + first;
     self->parts = parts ? parts + first * cursor->stride : NULL;
     self->each = each + first;
+    self->is_cold = false;
     self->buckets.count = self->nodes.count = self->rows.count = 0;
+}
+
+static larder_status search_window(window *self, size_t count)
+{
+    LRD_TRY(self->cursor->has_usual_way && !self->is_cold ? search_usual_way(self, count)
+                                                          : start_searches(self, count));
+    return lrd_run_passes(self);
 }
 
 larder_status larder_find_many(larder_cursor *cursor, const larder_text *parts, size_t count, larder_status *each)
 {
     LRD_TRY(begin(cursor, count));
+    bool is_cold = count >= LARGE_BATCH && lrd_begin_cold_batch(cursor->cache, count);
+    larder_status status = LARDER_OK;
     window self;
-    for (size_t first = 0; first < count; first += WINDOW_SIZE) {
+    for (size_t first = 0; first < count && status == LARDER_OK; first += WINDOW_SIZE) {
         open_window(&self, cursor, first, parts, each);
-        size_t size = smaller(count - first, WINDOW_SIZE);
-        LRD_TRY(cursor->has_usual_way ? search_usual_way(&self, size) : start_searches(&self, size));
-        LRD_TRY(lrd_run_passes(&self));
+        self.is_cold = is_cold;
+        status = search_window(&self, smaller(count - first, WINDOW_SIZE));
     }
-    cursor->search_count = count;
-    return LARDER_OK;
+    if (is_cold)
+        lrd_end_cold_batch(cursor->cache);
+    cursor->search_count = status == LARDER_OK ? count : 0;
+    return status;
 }
 
 __attribute__((noinline)) static larder_status find_one(larder_cursor *cursor, const larder_text *parts,

@@ -3,6 +3,7 @@
 
 #include "format/file.h"
 #include "read/node.h"
+#include "read/paging.h"
 
 enum { ROWS_AHEAD = 8 };
 

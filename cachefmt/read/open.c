@@ -20,6 +20,7 @@ static larder_cache *new_cache(const lrd_shown *name)
     cache->file = -1;
     cache->hardware_crc = lrd_os_has_crc();
     atomic_init(&cache->advised, false);
+    cache->paging = (lrd_mutex)LRD_MUTEX_INIT;
     atomic_init(&cache->holders, 1);
     return cache;
 }
@@ -156,14 +157,4 @@ void lrd_set_damaged(const larder_cache *cache, larder_error *error, const char 
         lrd_error_set(error, LARDER_DAMAGED,
                       "%s is damaged: the %s at offset %" PRIu64 " fails its check. Build it again", cache->name.text,
                       piece, offset);
-}
-
-void lrd_expect_long_run(larder_cache *cache)
-{
-    if (cache->file < 0 || cache->size < LRD_HUGE_PAGE || atomic_load_explicit(&cache->advised, memory_order_relaxed))
-        return;
-    atomic_store_explicit(&cache->advised, true, memory_order_relaxed);
-    /* A cold file is then read in large pieces, and stays in huge pages. One too big to stay would only thrash. */
-    if (cache->size < lrd_os_total_memory() / 2)
-        lrd_os_prefer_huge_pages(cache->bytes, cache->size);
 }

@@ -1,4 +1,5 @@
 /* A pass works through the searches that need its kind of piece, and puts each on the list for its next step. */
+#include "read/paging.h"
 #include "read/window.h"
 
 enum { LONGEST_NODE_PREFETCH = 8 * CACHE_LINE };
@@ -157,10 +158,26 @@ ALWAYS_INLINE void prefetch_next_row(const window *self, size_t item)
 
 /* ---- Passes ---- */
 
+__attribute__((cold, noinline)) static void ask_for_pieces(const window *self, const work_list *list)
+{
+    const larder_cache *cache = self->cursor->cache;
+    for (size_t i = 0; i < list->count; i++) {
+        const search *one = &self->searches[list->items[i]];
+        uint64_t offset = one->reference;
+        if (list == &self->buckets)
+            offset = (uint64_t)(one->bucket - cache->bytes);
+        else if (list == &self->nodes)
+            offset += (uint64_t)(one->shard->start - cache->bytes) - cache->rows_end;
+        lrd_ask_for_piece(cache, offset);
+    }
+}
+
 /* A step may put its search back on the same list: it then lands in the part that the pass has left behind. */
 ALWAYS_INLINE larder_status run_pass(window *self, work_list *list, void (*fetch)(const window *, size_t),
                                      larder_status (*step)(window *, size_t))
 {
+    if (UNLIKELY(self->is_cold))
+        ask_for_pieces(self, list);
     size_t count = list->count;
     list->count = 0;
     for (size_t ahead = 0; count && ahead < count + LAG; ahead += BURST) {

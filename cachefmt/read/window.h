@@ -27,6 +27,7 @@ typedef struct {
     search *searches;
     const larder_text *parts; /* NULL if the keys came encoded */
     larder_status *each;
+    bool is_cold;      /* the pieces are likely on the disk */
     work_list buckets; /* the searches that need each kind of piece next */
     work_list nodes;
     work_list rows;

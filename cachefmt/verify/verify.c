@@ -1,5 +1,6 @@
 /* Checks a whole cache. Threads take the tasks in order: the tables, each slice, and each shard. */
 #include "format/content_id.h"
+#include "read/paging.h"
 #include "verify/checker.h"
 
 typedef struct {

@@ -243,6 +243,51 @@ static void overwriting_in_place_is_noticed_but_spares_a_private_copy(void **sta
     free(other);
 }
 
+static void evict(const char *path)
+{
+    int file = open(path, O_RDONLY);
+    assert_int_equal(posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED), 0);
+    assert_int_equal(close(file), 0);
+}
+
+/* The file is large enough for the first batch to count as a short run, and the second as a long one. */
+static void a_file_that_is_not_cached_gives_the_same_answers(void **state)
+{
+    (void)state;
+    enum { ROWS = 6000, KEYS = 64 };
+    static char keys[ROWS][8];
+    static char value[4000];
+    static test_row rows[ROWS];
+    memset(value, 'v', sizeof value - 1);
+    for (unsigned i = 0; i < ROWS; i++) {
+        (void)snprintf(keys[i], sizeof keys[i], "%u", i);
+        rows[i] = (test_row){{keys[i], keys[i], NULL, value}};
+    }
+    const larder_index indexes[] = {by_key, index_of(LARDER_INDEX_AS_OF, 0, LARDER_RULE_NUMBER)};
+    for (size_t i = 0; i < COUNT_OF(indexes); i++) {
+        assert_ok(build("t.larder", &indexes[i], NULL, rows, ROWS, NULL));
+        evict("t.larder");
+        larder_cache *cache = NULL;
+        assert_ok(larder_open("t.larder", NULL, &cache, &error));
+        larder_cursor *cursor = cursor_on(cache, 0);
+        for (size_t batch = 0; batch < 3; batch++) {
+            larder_text parts[KEYS];
+            larder_status each[KEYS];
+            larder_match matches[KEYS];
+            size_t count = 0;
+            for (size_t key = 0; key < KEYS; key++)
+                parts[key] = text(keys[key * (ROWS / KEYS) + batch]);
+            assert_ok(larder_find_many(cursor, parts, KEYS, each));
+            assert_ok(larder_next(cursor, matches, KEYS, &count));
+            assert_int_equal(count, KEYS);
+            for (size_t key = 0; key < KEYS; key++)
+                assert_true(equal(larder_value(cursor, matches[key].row, KEY), parts[key]));
+        }
+        larder_cursor_close(cursor);
+        larder_close(cache);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -254,6 +299,7 @@ int main(void)
         test_in_folder(writers_take_turns_while_followers_read),
         test_in_folder(a_follower_keeps_the_old_generation_if_the_new_is_bad),
         test_in_folder(overwriting_in_place_is_noticed_but_spares_a_private_copy),
+        test_in_folder(a_file_that_is_not_cached_gives_the_same_answers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
