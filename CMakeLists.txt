@@ -39,6 +39,7 @@ if(LARDER_BUILD_COMMAND)
   add_subdirectory(python)
   add_subdirectory(bench EXCLUDE_FROM_ALL)
   include(cmake/InstallCommand.cmake)
+  include(cmake/InstallNotices.cmake)
   include(cmake/Package.cmake)
 
   pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)

@@ -16,6 +16,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # dpkg-shlibdeps cannot see a library that is loaded at run time.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libzip${LIBZIP_MAJOR})
+get_target_property(on_demand larder_engine ON_DEMAND_PACKAGES)
+list(JOIN on_demand ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libsqliteodbc, odbc-mariadb, odbc-postgresql")
 include(CPack)

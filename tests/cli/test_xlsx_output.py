@@ -64,12 +64,12 @@ def test_dates_go_back_as_dates(larder):
 def test_each_cell_keeps_its_kind_through_a_cache(larder):
     days = [number(45355, 1), "soon", number(45355.4375, 1), number(0.4375, 2), 7]
     typed = [number(45355, 1), "2024-03-05", "a", "b", "c"]
-    rows = [["id", "day", "typed"], *zip(range(5), days, typed)]
+    rows = [["id", "day", "typed"], *zip(range(5), days, typed, strict=True)]
     larder.write("in.xlsx", book(sheet(rows), formats=[14, 20]))
     larder("build", "in.xlsx", "--key", "id", "-o", "c.larder")
     larder("dump", "c.larder", "-o", "out.xlsx")
     day = datetime.datetime(2024, 3, 4)
-    _, found, texts = zip(*list(load(larder).active.values)[1:])
+    _, found, texts = zip(*list(load(larder).active.values)[1:], strict=True)
     assert found == (day, "soon", day.replace(hour=10, minute=30), datetime.time(10, 30), 7)
     assert texts == ("2024-03-04", "2024-03-05", "a", "b", "c")
 

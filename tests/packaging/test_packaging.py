@@ -105,13 +105,8 @@ def test_one_version_everywhere(prefix):
     assert version in run(prefix / "bin/larder", "--version")
 
 
-def test_command_starts_without_libzip(prefix):
-    assert "libzip" not in run("ldd", prefix / "bin/larder")
-
-
-def test_command_has_the_small_libraries_built_in(prefix):
-    needed = run("readelf", "-d", prefix / "bin/larder")
-    assert [name for name in ("hiredis", "lmdb", "utf8proc", "yajl", "zstd") if f"[lib{name}" in needed] == []
+def test_command_starts_with_only_the_c_library(prefix):
+    assert re.findall(r"NEEDED.*\[(lib.*)\]", run("readelf", "-d", prefix / "bin/larder")) == ["libc.so.6"]
 
 
 def test_library_builds_with_only_its_own_dependencies(tmp_path):
@@ -126,9 +121,14 @@ def test_debian_package(tmp_path):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
     (package,) = tmp_path.glob("larder_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
-    for library in ("libc6", "libexpat", "libodbc", "libzip", "libzstd"):
+    for library in ("libc6", "libexpat", "libisal", "libodbc", "libzip", "libzstd"):
         assert library in depends
+    run("dpkg-query", "--show", *(each.split()[0] for each in depends.split(",")))
     run("dpkg-deb", "--extract", package, tmp_path / "root")
+    notices = list((tmp_path / "root/usr/share/doc/larder/notices").iterdir())
+    for library in ("hiredis", "lmdb", "utf8proc", "xxhash", "yajl", "zlib", "zstd"):
+        (notice,) = (each for each in notices if library in each.name)
+        assert "copyright" in notice.read_text().lower()
     check_demo(tmp_path / "root/usr")
 
 

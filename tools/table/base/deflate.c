@@ -1,9 +1,9 @@
 #include "table/base/deflate.h"
 
-#include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <zlib.h>
+
+#include "table/base/libisal.h"
 
 plain_sum plain_sum_join(plain_sum first, plain_sum second)
 {
@@ -22,7 +22,7 @@ static bool append_blocks(const buffer *plain, buffer *packed)
     if (!work)
         return false;
     struct isal_zstream *stream = &work->stream;
-    isal_deflate_init(stream);
+    libisal->isal_deflate_init(stream);
     stream->level = 2;
     stream->level_buf = work->tables;
     stream->level_buf_size = sizeof work->tables;
@@ -36,7 +36,7 @@ static bool append_blocks(const buffer *plain, buffer *packed)
         stream->avail_in = step;
         stream->avail_out = room;
         stream->next_out = (uint8_t *)buffer_reserve(packed, room);
-        ok = stream->next_out && isal_deflate(stream) == COMP_OK;
+        ok = stream->next_out && libisal->isal_deflate(stream) == COMP_OK;
         packed->size += room - stream->avail_out;
         left -= step - stream->avail_in;
     }
@@ -46,9 +46,11 @@ static bool append_blocks(const buffer *plain, buffer *packed)
 
 larder_status deflate_piece(buffer *bytes, plain_sum *sum, larder_error *error)
 {
+    if (libisal_load(error))
+        return error->status;
     buffer packed = {0};
     bool ok = !bytes->failed && append_blocks(bytes, &packed);
-    *sum = (plain_sum){bytes->size, crc32_gzip_refl(0, (const uint8_t *)bytes->data, bytes->size)};
+    *sum = (plain_sum){bytes->size, libisal->crc32_gzip_refl(0, (const uint8_t *)bytes->data, bytes->size)};
     bytes->size = 0;
     buffer_append(bytes, packed.data, packed.size);
     buffer_release(&packed);

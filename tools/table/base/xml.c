@@ -1,7 +1,8 @@
 #include "table/base/xml.h"
 
-#include <expat.h>
 #include <utf8proc.h>
+
+#include "table/base/libexpat.h"
 
 enum { READ_BYTES = 256 << 10 };
 
@@ -69,7 +70,7 @@ static void stop_on_failure(parser *self, larder_status status)
     if (status == LARDER_OK || self->status != LARDER_OK)
         return;
     self->status = status;
-    XML_StopParser(self->expat, XML_FALSE);
+    libexpat->XML_StopParser(self->expat, XML_FALSE);
 }
 
 static xml_element innermost(const parser *self, const char *const *attributes)
@@ -82,7 +83,7 @@ static larder_status open_element(parser *self, const char *name, const char *co
 {
     if (self->depth == XML_MAX_DEPTH)
         return fail(self->error, LARDER_LIMIT, "%s, line %lu: XML is nested deeper than the limit of %d levels",
-                    self->from->name, XML_GetCurrentLineNumber(self->expat), XML_MAX_DEPTH);
+                    self->from->name, libexpat->XML_GetCurrentLineNumber(self->expat), XML_MAX_DEPTH);
     self->name_at[++self->depth] = self->names.size;
     buffer_append(&self->names, name, strlen(name) + 1);
     if (self->names.failed)
@@ -134,49 +135,51 @@ static void on_doctype(void *context, const char *name, const char *system, cons
 
 static larder_status parse_failure(const parser *self)
 {
-    enum XML_Error code = XML_GetErrorCode(self->expat);
+    enum XML_Error code = libexpat->XML_GetErrorCode(self->expat);
     if (self->status != LARDER_OK)
         return self->status;
     if (code == XML_ERROR_NO_MEMORY)
         return fail_memory(self->error);
     return fail(self->error, LARDER_MALFORMED, "%s, line %lu: malformed XML: %s", self->from->name,
-                XML_GetCurrentLineNumber(self->expat), XML_ErrorString(code));
+                libexpat->XML_GetCurrentLineNumber(self->expat), libexpat->XML_ErrorString(code));
 }
 
 static larder_status feed(parser *self)
 {
     XML_Index total = 0;
     for (size_t size = 1; size;) {
-        char *room = XML_GetBuffer(self->expat, READ_BYTES);
+        char *room = libexpat->XML_GetBuffer(self->expat, READ_BYTES);
         if (!room)
             return fail_memory(self->error);
         larder_status status = self->from->read(self->from->context, room, READ_BYTES, &size, self->error);
         if (status != LARDER_OK)
             return status;
-        if (XML_ParseBuffer(self->expat, (int)size, size == 0) != XML_STATUS_OK)
+        if (libexpat->XML_ParseBuffer(self->expat, (int)size, size == 0) != XML_STATUS_OK)
             return parse_failure(self);
         total += (XML_Index)size;
-        XML_Index parsed = XML_GetCurrentByteIndex(self->expat);
+        XML_Index parsed = libexpat->XML_GetCurrentByteIndex(self->expat);
         if (parsed >= 0 && total - parsed > MAX_TAG_BYTES)
             return fail(self->error, LARDER_LIMIT, "%s, line %lu: an XML tag is longer than the limit of %d MiB",
-                        self->from->name, XML_GetCurrentLineNumber(self->expat), MAX_TAG_BYTES >> 20);
+                        self->from->name, libexpat->XML_GetCurrentLineNumber(self->expat), MAX_TAG_BYTES >> 20);
     }
     return LARDER_OK;
 }
 
 larder_status xml_parse(const xml_input *from, const xml_handlers *handlers, larder_error *error)
 {
-    parser self = {.expat = XML_ParserCreate(NULL), .from = from, .handlers = handlers, .error = error};
+    if (libexpat_load(error))
+        return error->status;
+    parser self = {.expat = libexpat->XML_ParserCreate(NULL), .from = from, .handlers = handlers, .error = error};
     if (!self.expat)
         return fail_memory(error);
     buffer_append_byte(&self.names, '\0');
-    XML_SetUserData(self.expat, &self);
-    XML_SetElementHandler(self.expat, on_open, on_close);
-    XML_SetStartDoctypeDeclHandler(self.expat, on_doctype);
+    libexpat->XML_SetUserData(self.expat, &self);
+    libexpat->XML_SetElementHandler(self.expat, on_open, on_close);
+    libexpat->XML_SetStartDoctypeDeclHandler(self.expat, on_doctype);
     if (handlers->text)
-        XML_SetCharacterDataHandler(self.expat, on_text);
+        libexpat->XML_SetCharacterDataHandler(self.expat, on_text);
     larder_status status = feed(&self);
-    XML_ParserFree(self.expat);
+    libexpat->XML_ParserFree(self.expat);
     buffer_release(&self.names);
     buffer_release(&self.text);
     return status;

@@ -105,14 +105,14 @@ larder_status db_column_describe(db_statement *statement, size_t number, arena *
     SQLULEN size = 0;
     SQLLEN is_unsigned = 0, is_identity = 0;
     SQLRETURN result =
-        SQLDescribeCol(handle, column, (SQLCHAR *)name, sizeof name, NULL, &code, &size, &decimals, &nullable);
+        libodbc->SQLDescribeCol(handle, column, (SQLCHAR *)name, sizeof name, NULL, &code, &size, &decimals, &nullable);
     if (SQL_SUCCEEDED(result))
-        result = SQLColAttribute(handle, column, SQL_DESC_TYPE_NAME, type_name, sizeof type_name, NULL, NULL);
+        result = libodbc->SQLColAttribute(handle, column, SQL_DESC_TYPE_NAME, type_name, sizeof type_name, NULL, NULL);
     if (SQL_SUCCEEDED(result))
-        result = SQLColAttribute(handle, column, SQL_DESC_UNSIGNED, NULL, 0, NULL, &is_unsigned);
+        result = libodbc->SQLColAttribute(handle, column, SQL_DESC_UNSIGNED, NULL, 0, NULL, &is_unsigned);
     const db_dialect *dialect = statement->connection->dialect;
     if (SQL_SUCCEEDED(result) && !dialect->catalog)
-        result = SQLColAttribute(handle, column, SQL_DESC_AUTO_UNIQUE_VALUE, NULL, 0, NULL, &is_identity);
+        result = libodbc->SQLColAttribute(handle, column, SQL_DESC_AUTO_UNIQUE_VALUE, NULL, 0, NULL, &is_identity);
     larder_status status = db_check(statement, result, error);
     if (status)
         return status;

@@ -29,8 +29,8 @@ static larder_status failure(db_connection *self, SQLSMALLINT handle_type, SQLHA
     char message[4096] = "";
     self->state[0] = '\0';
     self->native_code = 0;
-    SQLGetDiagRec(handle_type, handle, 1, (SQLCHAR *)self->state, &self->native_code, (SQLCHAR *)message,
-                  sizeof message - 1, NULL);
+    libodbc->SQLGetDiagRec(handle_type, handle, 1, (SQLCHAR *)self->state, &self->native_code, (SQLCHAR *)message,
+                           sizeof message - 1, NULL);
     error_set(error, LARDER_SYSTEM, "%s: ", self->address->database);
     db_address_quote_message(self->address,
                              *message ? message_itself(message) : "the driver failed, and gave no reason", error);
@@ -72,9 +72,11 @@ static larder_status explain_no_connection(db_connection *self, larder_error *er
 
 static larder_status open_driver(db_connection *self, bool may_create, const char *more_settings, larder_error *error)
 {
-    if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, &self->environment)) ||
-        !SQL_SUCCEEDED(SQLSetEnvAttr(self->environment, SQL_ATTR_ODBC_VERSION, (SQLPOINTER)SQL_OV_ODBC3, 0)) ||
-        !SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_DBC, self->environment, &self->handle)))
+    if (libodbc_load(error))
+        return error->status;
+    if (!SQL_SUCCEEDED(libodbc->SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, &self->environment)) ||
+        !SQL_SUCCEEDED(libodbc->SQLSetEnvAttr(self->environment, SQL_ATTR_ODBC_VERSION, (SQLPOINTER)SQL_OV_ODBC3, 0)) ||
+        !SQL_SUCCEEDED(libodbc->SQLAllocHandle(SQL_HANDLE_DBC, self->environment, &self->handle)))
         return fail(error, LARDER_SYSTEM, "%s: the ODBC driver manager cannot start", self->address->database);
 
     const char *given = self->address->string;
@@ -86,8 +88,8 @@ static larder_status open_driver(db_connection *self, bool may_create, const cha
                   more_settings);
     if (string.failed)
         return fail_memory(error);
-    SQLRETURN result =
-        SQLDriverConnect(self->handle, NULL, (SQLCHAR *)string.data, SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT);
+    SQLRETURN result = libodbc->SQLDriverConnect(self->handle, NULL, (SQLCHAR *)string.data, SQL_NTS, NULL, 0, NULL,
+                                                 SQL_DRIVER_NOPROMPT);
     buffer_release(&string);
     self->is_connected = check(self, result, error) == LARDER_OK;
     return self->is_connected ? LARDER_OK : explain_no_connection(self, error);
@@ -98,7 +100,8 @@ static larder_status move_read_only_to_server(db_connection *self, larder_error 
 {
     char is_read_only[2] = "";
     larder_status status = check(
-        self, SQLGetInfo(self->handle, SQL_DATA_SOURCE_READ_ONLY, is_read_only, sizeof is_read_only, NULL), error);
+        self, libodbc->SQLGetInfo(self->handle, SQL_DATA_SOURCE_READ_ONLY, is_read_only, sizeof is_read_only, NULL),
+        error);
     if (status || *is_read_only != 'Y')
         return status;
     db_disconnect(self);
@@ -112,7 +115,7 @@ larder_status db_connect(db_connection *self, const db_address *address, bool ma
     char product[64] = "";
     larder_status status = open_driver(self, may_create, "", error);
     if (!status)
-        status = check(self, SQLGetInfo(self->handle, SQL_DBMS_NAME, product, sizeof product, NULL), error);
+        status = check(self, libodbc->SQLGetInfo(self->handle, SQL_DBMS_NAME, product, sizeof product, NULL), error);
     self->dialect = db_dialect_for(product);
     if (!status && self->dialect->read_only)
         status = move_read_only_to_server(self, error);
@@ -127,15 +130,15 @@ void db_disconnect(db_connection *self)
 {
     larder_error unheard; /* the server undoes the transaction of a connection that is lost */
     db_rollback(self, &unheard);
-    if (self->is_connected && !SQL_SUCCEEDED(SQLDisconnect(self->handle))) {
+    if (self->is_connected && !SQL_SUCCEEDED(libodbc->SQLDisconnect(self->handle))) {
         /* The driver manager holds on to a connection whose rollback failed, until it is back in autocommit. */
-        SQLEndTran(SQL_HANDLE_DBC, self->handle, SQL_ROLLBACK);
-        SQLDisconnect(self->handle);
+        libodbc->SQLEndTran(SQL_HANDLE_DBC, self->handle, SQL_ROLLBACK);
+        libodbc->SQLDisconnect(self->handle);
     }
     if (self->handle)
-        SQLFreeHandle(SQL_HANDLE_DBC, self->handle);
+        libodbc->SQLFreeHandle(SQL_HANDLE_DBC, self->handle);
     if (self->environment)
-        SQLFreeHandle(SQL_HANDLE_ENV, self->environment);
+        libodbc->SQLFreeHandle(SQL_HANDLE_ENV, self->environment);
     *self = (db_connection){.address = self->address, .dialect = self->dialect};
 }
 
@@ -174,7 +177,7 @@ larder_status db_ask(db_connection *self, const char *sql, const buffer *values,
 static larder_status set_autocommit(db_connection *self, bool on, larder_error *error)
 {
     SQLPOINTER value = on ? (SQLPOINTER)SQL_AUTOCOMMIT_ON : (SQLPOINTER)SQL_AUTOCOMMIT_OFF;
-    return check(self, SQLSetConnectAttr(self->handle, SQL_ATTR_AUTOCOMMIT, value, 0), error);
+    return check(self, libodbc->SQLSetConnectAttr(self->handle, SQL_ATTR_AUTOCOMMIT, value, 0), error);
 }
 
 larder_status db_begin(db_connection *self, larder_error *error)
@@ -194,7 +197,7 @@ static larder_status end_transaction(db_connection *self, bool commit, larder_er
     larder_status status =
         self->dialect->begin
             ? db_run(self, commit ? "COMMIT" : "ROLLBACK", error)
-            : check(self, SQLEndTran(SQL_HANDLE_DBC, self->handle, commit ? SQL_COMMIT : SQL_ROLLBACK), error);
+            : check(self, libodbc->SQLEndTran(SQL_HANDLE_DBC, self->handle, commit ? SQL_COMMIT : SQL_ROLLBACK), error);
     if (status)
         return status;
     /* It has ended, whatever happens now. If these fail the connection is lost, which its next use will report. */

@@ -2,10 +2,8 @@
 #ifndef TABLE_DB_CONNECTION_H
 #define TABLE_DB_CONNECTION_H
 
-#include <sql.h>
-#include <sqlext.h>
-
 #include "table/db/address.h"
+#include "table/db/libodbc.h"
 #include "table/db/sql_text.h"
 
 /* Every database and driver takes this many parameters in one statement. */

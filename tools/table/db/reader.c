@@ -81,18 +81,18 @@ larder_status db_reader_start(db_reader *self, db_statement *statement, size_t s
     self->skipped = skipped;
     self->fetched = self->next = 0;
     SQLHSTMT handle = statement->handle;
-    SQLRETURN result = SQLFreeStmt(handle, SQL_UNBIND);
+    SQLRETURN result = libodbc->SQLFreeStmt(handle, SQL_UNBIND);
     if (SQL_SUCCEEDED(result) && self->block_rows > 1) {
-        result = SQLSetStmtAttr(handle, SQL_ATTR_ROW_ARRAY_SIZE, (SQLPOINTER)self->block_rows, 0);
+        result = libodbc->SQLSetStmtAttr(handle, SQL_ATTR_ROW_ARRAY_SIZE, (SQLPOINTER)self->block_rows, 0);
         if (SQL_SUCCEEDED(result))
-            result = SQLSetStmtAttr(handle, SQL_ATTR_ROWS_FETCHED_PTR, &self->fetched, 0);
+            result = libodbc->SQLSetStmtAttr(handle, SQL_ATTR_ROWS_FETCHED_PTR, &self->fetched, 0);
         if (SQL_SUCCEEDED(result))
-            result = SQLSetStmtAttr(handle, SQL_ATTR_ROW_STATUS_PTR, self->row_results, 0);
+            result = libodbc->SQLSetStmtAttr(handle, SQL_ATTR_ROW_STATUS_PTR, self->row_results, 0);
     }
     for (size_t i = 0; self->binds && SQL_SUCCEEDED(result) && i < self->count; i++) {
         const struct bound_column *bound = &self->bound[i];
-        result = SQLBindCol(handle, (SQLUSMALLINT)(skipped + i + 1), bound->c_type, bound->slots, (SQLLEN)bound->width,
-                            bound->sizes);
+        result = libodbc->SQLBindCol(handle, (SQLUSMALLINT)(skipped + i + 1), bound->c_type, bound->slots,
+                                     (SQLLEN)bound->width, bound->sizes);
     }
     return db_check(statement, result, error);
 }
@@ -100,7 +100,7 @@ larder_status db_reader_start(db_reader *self, db_statement *statement, size_t s
 static larder_status fetch_block(db_reader *self, larder_error *error)
 {
     self->fetched = self->next = 0;
-    SQLRETURN result = SQLFetch(self->statement->handle);
+    SQLRETURN result = libodbc->SQLFetch(self->statement->handle);
     if (!SQL_SUCCEEDED(result))
         self->fetched = 0;
     else if (self->block_rows == 1)
@@ -119,8 +119,8 @@ static larder_status fetch_by_itself(db_reader *self, size_t column, larder_text
     if (self->binds && self->dialect->fetching == FETCH_AS_DECLARED)
         return fail(error, LARDER_SYSTEM, "a value is longer than the driver declared: cast it to a longer type");
     if (self->block_rows > 1)
-        status =
-            db_check(statement, SQLSetPos(statement->handle, self->next + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE), error);
+        status = db_check(
+            statement, libodbc->SQLSetPos(statement->handle, self->next + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE), error);
     bool is_null = true;
     self->long_value.size = 0;
     if (!status)

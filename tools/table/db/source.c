@@ -233,7 +233,7 @@ static larder_status hand_out_page(db_source *self, batch *into, larder_error *e
     if (!status)
         status = open_page(self, next, error);
     if (!status)
-        status = db_check(&next->statement, SQLRowCount(next->statement.handle, &count), error);
+        status = db_check(&next->statement, libodbc->SQLRowCount(next->statement.handle, &count), error);
     if (!status && count < 0)
         return fail(error, LARDER_SYSTEM, "the driver does not say how many rows it fetched");
     self->rows += (uint64_t)count;

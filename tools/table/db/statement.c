@@ -11,8 +11,8 @@ typedef struct {
 larder_status db_statement_reset(db_statement *self, larder_error *error)
 {
     if (self->handle)
-        return db_check(self, SQLFreeStmt(self->handle, SQL_CLOSE), error);
-    if (SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, self->connection->handle, &self->handle)))
+        return db_check(self, libodbc->SQLFreeStmt(self->handle, SQL_CLOSE), error);
+    if (SQL_SUCCEEDED(libodbc->SQLAllocHandle(SQL_HANDLE_STMT, self->connection->handle, &self->handle)))
         return LARDER_OK;
     self->handle = NULL;
     return fail(error, LARDER_SYSTEM, "%s: the connection is lost", self->connection->address->database);
@@ -21,7 +21,7 @@ larder_status db_statement_reset(db_statement *self, larder_error *error)
 void db_statement_release(db_statement *self)
 {
     if (self->handle)
-        SQLFreeHandle(SQL_HANDLE_STMT, self->handle);
+        libodbc->SQLFreeHandle(SQL_HANDLE_STMT, self->handle);
     buffer_release(&self->prepared);
     buffer_release(&self->slots);
     self->handle = NULL;
@@ -33,9 +33,9 @@ larder_status db_prepare(db_statement *self, const char *sql, larder_error *erro
     if (status || (self->prepared.size && strcmp(self->prepared.data, sql) == 0))
         return status;
     self->prepared.size = 0;
-    status = db_check(self, SQLFreeStmt(self->handle, SQL_RESET_PARAMS), error);
+    status = db_check(self, libodbc->SQLFreeStmt(self->handle, SQL_RESET_PARAMS), error);
     if (!status)
-        status = db_check(self, SQLPrepare(self->handle, (SQLCHAR *)sql, SQL_NTS), error);
+        status = db_check(self, libodbc->SQLPrepare(self->handle, (SQLCHAR *)sql, SQL_NTS), error);
     if (!status)
         sql_add(&self->prepared, sql);
     return self->prepared.failed ? fail_memory(error) : status;
@@ -60,9 +60,9 @@ static SQLRETURN bind_value(db_statement *self, size_t number, db_value value, p
     }
     bool is_null = value.kind == VALUE_NULL || value.kind == VALUE_NULL_BYTES;
     slot->size = is_null ? SQL_NULL_DATA : (SQLLEN)value.bytes.size;
-    return SQLBindParameter(self->handle, (SQLUSMALLINT)(number + 1), SQL_PARAM_INPUT, c_type, sql_type,
-                            is_long ? value.bytes.size : LONGEST_SHORT_VALUE, 0, (SQLPOINTER)data,
-                            (SQLLEN)value.bytes.size, &slot->size);
+    return libodbc->SQLBindParameter(self->handle, (SQLUSMALLINT)(number + 1), SQL_PARAM_INPUT, c_type, sql_type,
+                                     is_long ? value.bytes.size : LONGEST_SHORT_VALUE, 0, (SQLPOINTER)data,
+                                     (SQLLEN)value.bytes.size, &slot->size);
 }
 
 static larder_status bind_values(db_statement *self, larder_text values, larder_error *error)
@@ -86,13 +86,13 @@ larder_status db_execute(db_statement *self, const char *sql, larder_text values
         status = db_prepare(self, sql, error);
         if (!status)
             status = bind_values(self, values, error);
-        return status ? status : db_check(self, SQLExecute(self->handle), error);
+        return status ? status : db_check(self, libodbc->SQLExecute(self->handle), error);
     }
     self->prepared.size = 0;
     status = db_statement_reset(self, error);
     if (!status)
-        status = db_check(self, SQLFreeStmt(self->handle, SQL_RESET_PARAMS), error);
-    return status ? status : db_check(self, SQLExecDirect(self->handle, (SQLCHAR *)sql, SQL_NTS), error);
+        status = db_check(self, libodbc->SQLFreeStmt(self->handle, SQL_RESET_PARAMS), error);
+    return status ? status : db_check(self, libodbc->SQLExecDirect(self->handle, (SQLCHAR *)sql, SQL_NTS), error);
 }
 
 larder_status db_execute_built(db_statement *self, const buffer *sql, const buffer *values, larder_error *error)
@@ -113,8 +113,8 @@ larder_status db_get_value(db_statement *self, size_t column, SQLSMALLINT c_type
         if (!room)
             return fail_memory(error);
         SQLLEN size = 0;
-        SQLRETURN result =
-            SQLGetData(self->handle, (SQLUSMALLINT)(column + 1), c_type, room, (SQLLEN)(wanted + terminator), &size);
+        SQLRETURN result = libodbc->SQLGetData(self->handle, (SQLUSMALLINT)(column + 1), c_type, room,
+                                               (SQLLEN)(wanted + terminator), &size);
         *is_null = size == SQL_NULL_DATA;
         if (!SQL_SUCCEEDED(result) || *is_null)
             return db_check(self, result, error);
@@ -132,7 +132,7 @@ larder_status db_get_value(db_statement *self, size_t column, SQLSMALLINT c_type
 larder_status db_next_strings(db_statement *self, arena *memory, const char **values, size_t count, bool *found,
                               larder_error *error)
 {
-    SQLRETURN result = SQLFetch(self->handle);
+    SQLRETURN result = libodbc->SQLFetch(self->handle);
     *found = SQL_SUCCEEDED(result);
     larder_status status = db_check(self, result, error);
     buffer text = {0};

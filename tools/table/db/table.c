@@ -40,7 +40,7 @@ static const char *schema_of(const table_name *name)
 static larder_status describe_columns(db_table *self, db_statement *statement, larder_error *error)
 {
     SQLSMALLINT count = 0;
-    larder_status status = db_check(statement, SQLNumResultCols(statement->handle, &count), error);
+    larder_status status = db_check(statement, libodbc->SQLNumResultCols(statement->handle, &count), error);
     if (status)
         return status;
     if (count <= 0)
@@ -105,8 +105,8 @@ static larder_status respell(db_table *self, db_connection *connection, table_na
     larder_status status = db_statement_reset(&statement, error);
     if (!status)
         status = db_check(&statement,
-                          SQLTables(statement.handle, NULL, 0, (SQLCHAR *)(wanted_schema ? "%" : NULL),
-                                    wanted_schema ? SQL_NTS : 0, NULL, 0, NULL, 0),
+                          libodbc->SQLTables(statement.handle, NULL, 0, (SQLCHAR *)(wanted_schema ? "%" : NULL),
+                                             wanted_schema ? SQL_NTS : 0, NULL, 0, NULL, 0),
                           error);
     for (bool found = true; !status && found;) {
         const char *row[WIDTH] = {0};
@@ -204,7 +204,7 @@ static larder_status describe_query(db_table *self, db_connection *connection, c
     SQLSMALLINT marks = 0;
     larder_status status = db_prepare(&statement, self->sql, error);
     if (!status)
-        status = db_check(&statement, SQLNumParams(statement.handle, &marks), error);
+        status = db_check(&statement, libodbc->SQLNumParams(statement.handle, &marks), error);
     if (!status)
         status = describe_columns(self, &statement, error);
     self->marks = (size_t)marks;

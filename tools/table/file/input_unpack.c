@@ -1,8 +1,8 @@
 /* Decompressing an input. Both formats may hold several members, one after another, and nothing else. */
-#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "table/base/libisal.h"
 #include "table/file/input_stage.h"
 
 typedef struct unpacker unpacker;
@@ -96,7 +96,7 @@ static larder_status gzip_begin_member(gzip_unpacker *self, larder_error *error)
         if (status)
             return status;
     }
-    isal_inflate_init(&self->state);
+    libisal->isal_inflate_init(&self->state);
     self->state.crc_flag = ISAL_GZIP_NO_HDR_VER;
     self->base.within_member = true;
     return LARDER_OK;
@@ -114,7 +114,7 @@ static larder_status gzip_step(unpacker *base, char *into, size_t capacity, size
     state->avail_in = (uint32_t)packed.size;
     state->next_out = (uint8_t *)into;
     state->avail_out = capacity < INT32_MAX ? (uint32_t)capacity : INT32_MAX;
-    int result = isal_inflate(state);
+    int result = libisal->isal_inflate(state);
     if (result != ISAL_DECOMP_OK)
         return damaged(base, result == ISAL_INCORRECT_CHECKSUM ? "its checksum is wrong" : "a block is invalid", error);
     base->base.below->taken += packed.size - state->avail_in;
@@ -125,6 +125,8 @@ static larder_status gzip_step(unpacker *base, char *into, size_t capacity, size
 
 larder_status stage_add_gzip(input_stage **top, larder_error *error)
 {
+    if (libisal_load(error))
+        return error->status;
     gzip_unpacker *self = stage_add(top, sizeof *self);
     if (!self)
         return fail_memory(error);

@@ -1,10 +1,10 @@
-/* libzip, loaded on first use: it brings libcrypto with it, which would double the start-up time of every command. */
+/* libzip, loaded on first use. */
 #ifndef TABLE_XLSX_LIBZIP_H
 #define TABLE_XLSX_LIBZIP_H
 
 #include <zip.h>
 
-#include "table/base/fail.h"
+#include "table/base/on_demand.h"
 
 #define LIBZIP_FUNCTIONS(EACH)                                                                                         \
     EACH(close)                                                                                                        \

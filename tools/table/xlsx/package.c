@@ -1,13 +1,12 @@
 #include "table/xlsx/package.h"
 
 #include <errno.h>
-#include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
+#include "table/base/libisal.h"
 #include "table/base/os.h"
 #include "table/file/file_kind.h"
 #include "table/xlsx/libzip.h"
@@ -169,6 +168,8 @@ larder_status package_open(const char *path, cancel_check cancel, package **open
     os_file file = {0};
     larder_status status = libzip_load(error);
     if (!status)
+        status = libisal_load(error);
+    if (!status)
         status = os_open_to_read(path, &file, error);
     *self = (package){.name = file.name, .cancel = cancel, .allowance = MOST_EXPANSION};
     if (!status && !(file.regular && file.owned))
@@ -230,7 +231,7 @@ larder_status part_open(package *from, const char *name, part_stream **opened, l
         return fail_memory(error);
     self->from = from;
     self->entry = found;
-    isal_inflate_init(&self->inflater);
+    libisal->isal_inflate_init(&self->inflater);
     if (!(self->file =
               libzip->fopen_index(from->zip, found->facts.index, is_deflated(found) ? ZIP_FL_COMPRESSED : 0))) {
         free(self);
@@ -262,7 +263,7 @@ static larder_status read_deflated(part_stream *self, char *into, size_t capacit
     state->next_out = (uint8_t *)into;
     state->avail_out = capacity < INT32_MAX ? (uint32_t)capacity : INT32_MAX;
     while (state->avail_out && state->block_state != ISAL_BLOCK_FINISH) {
-        if (isal_inflate(state) != ISAL_DECOMP_OK)
+        if (libisal->isal_inflate(state) != ISAL_DECOMP_OK)
             return package_damaged(self->from, error, "its part %s cannot be unpacked",
                                    show_string(self->entry->name).text);
         if (state->avail_in || !state->avail_out)
@@ -288,7 +289,7 @@ larder_status part_read(part_stream *self, char *into, size_t capacity, size_t *
     if (status)
         return status;
     self->position += *size;
-    self->checksum = crc32_gzip_refl(self->checksum, (const uint8_t *)into, *size);
+    self->checksum = libisal->crc32_gzip_refl(self->checksum, (const uint8_t *)into, *size);
     const zip_stat_t *facts = &self->entry->facts;
     if (self->position > facts->size || (*size == 0 && (self->position < facts->size || self->checksum != facts->crc)))
         return package_damaged(self->from, error, "its part %s has the wrong size or checksum",

@@ -1,7 +1,6 @@
 #include "table/xlsx/serials.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 #include "table/base/calendar.h"
@@ -35,7 +34,8 @@ static int64_t to_milliseconds(const decimal *serial)
     if (shift >= (int)COUNT_OF(tens))
         return 0;
     double days = shift < 0 ? (double)digits * tens[-shift] : (double)digits / tens[shift];
-    return llround((serial->negative ? -days : days) * DAY_MS);
+    int64_t halves = (int64_t)(days * DAY_MS * 2); /* to round without libm, which takes time to load */
+    return (serial->negative ? -1 : 1) * ((halves + 1) / 2);
 }
 
 static char *put_moment(char *out, int64_t milliseconds, shown_as kind, bool from_1904)

@@ -1,0 +1,22 @@
+# The licences of the libraries that are built into the command ask that their notices go with it. They are taken from
+# the Debian packages that the archives came in, so they are those of the very versions that were linked.
+get_target_property(archives larder BUILT_IN_ARCHIVES)
+if(NOT archives)
+  return()
+endif()
+find_program(DPKG_QUERY dpkg-query)
+
+foreach(archive ${archives})
+  set(owner "")
+  if(DPKG_QUERY)
+    execute_process(COMMAND ${DPKG_QUERY} --search ${archive} OUTPUT_VARIABLE owner ERROR_QUIET)
+  endif()
+  string(REGEX REPLACE ":.*" "" package "${owner}")
+  if(EXISTS /usr/share/doc/${package}/copyright)
+    file(REAL_PATH /usr/share/doc/${package}/copyright notice)
+    string(REGEX REPLACE "-dev$" "" name ${package})
+    install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/notices RENAME ${name})
+  else()
+    message(STATUS "No licence notice was found for ${archive}; add it to any copy of the command that you pass on")
+  endif()
+endforeach()
