@@ -70,17 +70,18 @@ static larder_text appended(const lrd_buffer *scratch, size_t start, size_t end)
     return lrd_buffer_part(scratch, start, end - start);
 }
 
-larder_status lrd_key_of_row(const larder_layout *layout, const larder_index *index, row_view row, lrd_buffer *scratch,
-                             larder_text *key, larder_error *why)
+larder_status lrd_key_of_row(const larder_layout *layout, const larder_index *index, const uint8_t *row,
+                             lrd_buffer *scratch, larder_text *key, larder_error *why)
 {
+    row_view view = row_open(row, layout->column_count);
     scratch->size = 0;
-    *key = key_in_place(index, row);
+    *key = key_in_place(index, view);
     if (key->data)
         return LARDER_OK;
     larder_text parts[LARDER_MAX_KEY_PARTS];
     larder_notation notations[LARDER_MAX_KEY_PARTS];
     for (size_t i = 0; i < index->part_count; i++) {
-        parts[i] = row_value(row, index->columns[i]);
+        parts[i] = row_value(view, index->columns[i]);
         notations[i] = layout->columns[index->columns[i]].notation;
     }
 
@@ -98,8 +99,8 @@ static void step_past(lrd_buffer *scratch)
     scratch->data[scratch->size++] = '\0';
 }
 
-static larder_status append_bound(const larder_layout *layout, const larder_index *index, row_view row, size_t column,
-                                  lrd_buffer *scratch, larder_error *why)
+ALWAYS_INLINE larder_status append_bound(const larder_layout *layout, const larder_index *index, row_view row,
+                                         size_t column, lrd_buffer *scratch, larder_error *why)
 {
     const larder_column *about = &layout->columns[column];
     larder_text value = row_value(row, column);
@@ -107,8 +108,8 @@ static larder_status append_bound(const larder_layout *layout, const larder_inde
 }
 
 /* LARDER_NULL_KEY for an open end. */
-static larder_status append_end(const larder_layout *layout, const larder_index *index, row_view row, size_t column,
-                                const char *open, lrd_buffer *scratch, larder_error *why)
+ALWAYS_INLINE larder_status append_end(const larder_layout *layout, const larder_index *index, row_view row,
+                                       size_t column, const char *open, lrd_buffer *scratch, larder_error *why)
 {
     larder_rule kind = index->probe_rule & LARDER_RULE_KIND;
     larder_text value = row_value(row, column);
@@ -118,8 +119,8 @@ static larder_status append_end(const larder_layout *layout, const larder_index 
     return append_bound(layout, index, row, column, scratch, why);
 }
 
-static larder_status append_range(const larder_layout *layout, const larder_index *index, row_view row,
-                                  lrd_buffer *scratch, size_t *end_at, larder_error *why)
+ALWAYS_INLINE larder_status append_range(const larder_layout *layout, const larder_index *index, row_view row,
+                                         lrd_buffer *scratch, size_t *end_at, larder_error *why)
 {
     size_t start_at = scratch->size;
     larder_status from = append_end(layout, index, row, index->from_column, LARDER_OPEN_FROM, scratch, why);
@@ -144,8 +145,8 @@ static larder_status append_range(const larder_layout *layout, const larder_inde
     return LARDER_OK;
 }
 
-static larder_status append_bounds(const larder_layout *layout, const larder_index *index, row_view row,
-                                   lrd_buffer *scratch, size_t *end_at, larder_error *why)
+ALWAYS_INLINE larder_status append_bounds(const larder_layout *layout, const larder_index *index, row_view row,
+                                          lrd_buffer *scratch, size_t *end_at, larder_error *why)
 {
     if (index->kind == LARDER_INDEX_RANGE)
         return append_range(layout, index, row, scratch, end_at, why);
@@ -166,8 +167,8 @@ static larder_status append_bounds(const larder_layout *layout, const larder_ind
     return blame(&layout->columns[index->from_column], status, why);
 }
 
-larder_status lrd_place_row(const larder_layout *layout, const larder_index *index, row_view row, lrd_buffer *scratch,
-                            row_key *place, larder_error *why)
+larder_status lrd_place_row(const larder_layout *layout, const larder_index *index, const uint8_t *row,
+                            lrd_buffer *scratch, row_key *place, larder_error *why)
 {
     place->start = (larder_text){"", 0};
     place->end = (larder_text){NULL, 0};
@@ -176,7 +177,7 @@ larder_status lrd_place_row(const larder_layout *layout, const larder_index *ind
         return LARDER_OK;
     size_t start_at = scratch->size;
     size_t end_at = 0;
-    LRD_TRY(append_bounds(layout, index, row, scratch, &end_at, why));
+    LRD_TRY(append_bounds(layout, index, row_open(row, layout->column_count), scratch, &end_at, why));
     if (start_at)
         place->key = appended(scratch, 0, start_at); /* it may have moved */
     place->start = appended(scratch, start_at, end_at);

@@ -25,22 +25,21 @@ ALWAYS_INLINE larder_text key_in_place(const larder_index *index, row_view row)
 }
 
 /* Only the key. Gives LARDER_NULL_KEY for a row that is not indexed; `why` names the column. */
-larder_status lrd_key_of_row(const larder_layout *layout, const larder_index *index, row_view row, lrd_buffer *scratch,
-                             larder_text *key, larder_error *why);
+larder_status lrd_key_of_row(const larder_layout *layout, const larder_index *index, const uint8_t *row,
+                             lrd_buffer *scratch, larder_text *key, larder_error *why);
 
 /* Likewise, with the bounds. */
-larder_status lrd_place_row(const larder_layout *layout, const larder_index *index, row_view row, lrd_buffer *scratch,
-                            row_key *place, larder_error *why);
+larder_status lrd_place_row(const larder_layout *layout, const larder_index *index, const uint8_t *row,
+                            lrd_buffer *scratch, row_key *place, larder_error *why);
 
 /* The same, with no call for the commonest kind of key. */
-ALWAYS_INLINE larder_status place_row(const larder_layout *layout, const larder_index *index, row_view row,
+ALWAYS_INLINE larder_status place_row(const larder_layout *layout, const larder_index *index, const uint8_t *row,
                                       lrd_buffer *scratch, row_key *place)
 {
-    larder_text key = index->kind == LARDER_INDEX_EQUAL ? key_in_place(index, row) : (larder_text){NULL, 0};
-    if (!key.data)
+    if (index->kind != LARDER_INDEX_EQUAL)
         return lrd_place_row(layout, index, row, scratch, place, NULL);
-    *place = (row_key){key, {"", 0}, {NULL, 0}};
-    return LARDER_OK;
+    *place = (row_key){key_in_place(index, row_open(row, layout->column_count)), {"", 0}, {NULL, 0}};
+    return place->key.data ? LARDER_OK : lrd_key_of_row(layout, index, row, scratch, &place->key, NULL);
 }
 
 #endif

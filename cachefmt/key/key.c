@@ -73,11 +73,11 @@ static larder_status append_sized_part(key_task *task, size_t total)
     return status == LARDER_OK ? fill_in_size(task->out, at) : status;
 }
 
-/* Out of line, so that a key of one part does not pay for this loop's registers. */
-__attribute__((noinline)) static larder_status append_parts(lrd_buffer *out, const larder_text *parts,
-                                                            const larder_rule *rules, const larder_notation *notations,
-                                                            size_t count, larder_error *why)
+larder_status lrd_key_append_parts(lrd_buffer *out, const larder_text *parts, const larder_rule *rules,
+                                   const larder_notation *notations, size_t count, larder_error *why)
 {
+    if (!key_reserve(out, 0))
+        return lrd_fail_memory(why);
     size_t start = out->size, total = 0;
     larder_status result = LARDER_OK;
     /* An empty part does not end the loop, since one that cannot be read is the graver fault. */
@@ -93,15 +93,13 @@ __attribute__((noinline)) static larder_status append_parts(lrd_buffer *out, con
     return result;
 }
 
-larder_status lrd_key_append(lrd_buffer *out, const larder_text *parts, const larder_rule *rules,
-                             const larder_notation *notations, size_t count, larder_error *why)
+larder_status lrd_key_append_one(lrd_buffer *out, larder_text value, larder_rule rule, larder_notation notation,
+                                 larder_error *why)
 {
     if (!key_reserve(out, 0))
         return lrd_fail_memory(why);
-    if (count != 1)
-        return append_parts(out, parts, rules, notations, count, why);
-    key_task task = {out, *parts, *rules, notations ? *notations : 0, NULL};
-    larder_status status = append_part(&task, parts->size);
+    key_task task = {out, value, rule, notation, NULL};
+    larder_status status = append_part(&task, value.size);
     return status == LARDER_OK ? status : word_reason(status, &task, why);
 }
 

@@ -56,8 +56,19 @@ static inline bool key_is_canonical(larder_text value, larder_rule rule)
  * The canonical bytes of a key; none for 0 parts, or for one empty part under :nulls. `notations` may be NULL. The
  * limit is on the values, so the bytes can be longer than it, though under 1 MiB.
  */
-larder_status lrd_key_append(lrd_buffer *out, const larder_text *parts, const larder_rule *rules,
-                             const larder_notation *notations, size_t count, larder_error *why);
+larder_status lrd_key_append_parts(lrd_buffer *out, const larder_text *parts, const larder_rule *rules,
+                                   const larder_notation *notations, size_t count, larder_error *why);
+larder_status lrd_key_append_one(lrd_buffer *out, larder_text value, larder_rule rule, larder_notation notation,
+                                 larder_error *why);
+
+/* A lone part goes in registers: read whole from memory, it would wait for the two stores that had just put it there.
+ */
+static inline larder_status lrd_key_append(lrd_buffer *out, const larder_text *parts, const larder_rule *rules,
+                                           const larder_notation *notations, size_t count, larder_error *why)
+{
+    return count == 1 ? lrd_key_append_one(out, *parts, *rules, notations ? *notations : 0, why)
+                      : lrd_key_append_parts(out, parts, rules, notations, count, why);
+}
 
 /*
  * At least one byte, which sort by key_compare as the values do; equal values give equal bytes. An empty value is

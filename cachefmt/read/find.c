@@ -125,7 +125,7 @@ ALWAYS_INLINE larder_status take_row(window *self, const usual_way *way, search 
     bool found = is_usual_row(way, one->reference);
     if (LIKELY(found) && UNLIKELY(!spells_alike(way, row, self->parts[item]))) {
         bool same = false;
-        LRD_TRY(lrd_compare_keys(self, item, row_open(row, way->columns), &same));
+        LRD_TRY(lrd_compare_keys(self, item, row, &same));
         found = same;
     }
     if (LIKELY(found)) {

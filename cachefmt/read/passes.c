@@ -108,13 +108,14 @@ ALWAYS_INLINE void prefetch_node(const window *self, size_t item)
 /* ---- Rows ---- */
 
 /* Canonical bytes are not stored. A row that spells its key as the caller does, as most do, needs none. */
-larder_status lrd_compare_keys(window *self, size_t item, row_view row, bool *same)
+larder_status lrd_compare_keys(window *self, size_t item, const uint8_t *row, bool *same)
 {
     larder_cursor *cursor = self->cursor;
     const larder_index *index = cursor->index;
+    row_view view = row_open(row, cursor->cache->columns);
     *same = self->parts && cursor->spells_as_stored;
     for (size_t i = 0; *same && i < index->part_count; i++)
-        *same = same_text(row_value(row, index->columns[i]), self->parts[item * index->part_count + i]);
+        *same = same_text(row_value(view, index->columns[i]), self->parts[item * index->part_count + i]);
     if (*same)
         return LARDER_OK;
     larder_text key;
@@ -139,7 +140,7 @@ ALWAYS_INLINE larder_status step_row(window *self, size_t item)
     LRD_TRY(row_at(cursor, one->reference, &cursor->found_rows, &row));
     if (!one->in_group) {
         bool same = false;
-        LRD_TRY(lrd_compare_keys(self, item, row_open(row, cursor->cache->columns), &same));
+        LRD_TRY(lrd_compare_keys(self, item, row, &same));
         if (UNLIKELY(!same)) {
             one->more = 0;
             enlist(&self->buckets, item);

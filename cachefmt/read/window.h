@@ -47,7 +47,7 @@ ALWAYS_INLINE larder_text key_of(const window *self, size_t item)
 }
 
 /* Whether a row has the key of a search, however the two spell it. */
-larder_status lrd_compare_keys(window *self, size_t item, row_view row, bool *same);
+larder_status lrd_compare_keys(window *self, size_t item, const uint8_t *row, bool *same);
 
 /* Finishes all the searches that are on a list. */
 larder_status lrd_run_passes(window *self);

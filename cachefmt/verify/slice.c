@@ -16,8 +16,7 @@ static larder_status place_rows(checker *self, const larder_index *index, const 
     size_t placed = 0;
     for (size_t i = 0; i < count; i++) {
         const uint8_t *row = row_of_handle(rows[i].row);
-        row_view view = row_open(row, layout->column_count);
-        larder_status status = place_row(layout, index, view, &self->keys[i], &out->places[placed]);
+        larder_status status = place_row(layout, index, row, &self->keys[i], &out->places[placed]);
         if (status == LARDER_NO_MEMORY)
             return lrd_fail_memory(self->error);
         if (status != LARDER_OK && status != LARDER_NULL_KEY)

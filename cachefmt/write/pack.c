@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 __attribute__((cold, noinline)) static larder_status refuse_key(larder_pack *pack, const larder_index *index,
-                                                                row_view row, uint64_t line, larder_error *error)
+                                                                const uint8_t *row, uint64_t line, larder_error *error)
 {
     larder_error reason;
     row_key place;
@@ -22,17 +22,16 @@ ALWAYS_INLINE larder_status index_row(larder_pack *pack, size_t offset, uint64_t
     uint8_t *row = pack->rows.data + offset;
     *size = row_size(row, layout->column_count);
     seal(pack->writer->hardware_crc, row, *size, 0);
-    row_view view = row_open(row, layout->column_count);
     for (size_t i = 0; i < layout->index_count; i++) {
         const larder_index *index = &layout->indexes[i];
         entry_shape shape = shape_of(index);
         uint64_t digest = shape.digest ? XXH3_64bits(row, *size) : 0;
         row_key place;
-        larder_status status = place_row(layout, index, view, &pack->scratch, &place);
+        larder_status status = place_row(layout, index, row, &pack->scratch, &place);
         if (status == LARDER_NULL_KEY)
             continue;
         if (UNLIKELY(status != LARDER_OK))
-            return refuse_key(pack, index, view, line, error);
+            return refuse_key(pack, index, row, line, error);
         if (!entry_put(&pack->entries[i], shape, &(entry){place, offset, line, digest}))
             return lrd_fail_memory(error);
     }
