@@ -83,7 +83,9 @@ static larder_status start(job *self, job_streams streams)
     if (streams.gives_stream)
         use_custom(&asked->outputs[0], &arrow_format, self->exchange);
     use_caches(self);
-    arrow_task task = {run, self, {is_interrupted, self}, streams.as_text, streams.numbers_rows};
+    if (streams.at_once)
+        asked->control.threads = 1;
+    arrow_task task = {run, self, {is_interrupted, self}, streams.as_text, streams.numbers_rows, streams.at_once};
     status = arrow_exchange_start(self->exchange, task, &self->error);
     return status || !streams.gives_stream ? status : arrow_exchange_schema(self->exchange, NULL, &self->error);
 }

@@ -23,8 +23,10 @@ typedef struct {
 typedef struct {
     arrow_stream *input; /* may be NULL; job_start moves it */
     bool gives_stream;   /* the call's output is the exchange */
+    /* As in arrow_task: */
     bool as_text;
     bool numbers_rows;
+    bool at_once;
 } job_streams;
 
 /* The caller holds it, and fills `asked` and `caches`. NULL if memory ran out. */

@@ -52,7 +52,7 @@ class Cache:
 class Run:
     # `stream` is the capsule of the Arrow stream that the last operand names. `caches` stand for a lookup's
     # references, in order, or for the operand of a dump. With `numbers_rows`, the stream that it gives has a further
-    # column, of the input's row that each row came from.
+    # column, of the input's row that each row came from. `at_once` is that of arrow_task.
     def __new__(
         cls,
         command: Literal["build", "lookup", "dump", "update"],
@@ -65,6 +65,7 @@ class Run:
         gives_stream: bool = False,
         as_text: bool = False,
         numbers_rows: bool = False,
+        at_once: bool = False,
     ) -> Run: ...
     def schema(self) -> object: ...
     # Whether it reads a column of the input, and does not merely pass it on.

@@ -45,6 +45,13 @@ class Input:
     def is_quick_to_open(self) -> bool:
         return not self.is_location or os.path.isfile(self.name)
 
+    @property
+    def row_count(self) -> int | None:
+        """Of a Polars or pyarrow table. len() would have DuckDB run its query."""
+        kind = type(self.table)
+        is_table = hasattr(kind, "__len__") and (hasattr(kind, "height") or hasattr(kind, "num_rows"))
+        return len(self.table) if is_table else None
+
     def open_stream(self) -> object:
         """A capsule; None for what the engine opens by its name."""
         table = read_parquet(self.name) if self.is_location and is_parquet(self.name) else self.table

@@ -11,6 +11,9 @@ from larder._result import Request, Result
 from larder.errors import CallError
 from larder.options import AnyReference, Data, LookupOptions, ReferenceOptions, SourceOptions
 
+# Up to here, starting a thread and handing over to it take longer than they save.
+_FEW_ROWS = 2048
+
 
 class Reference:
     """An open cache or a location, with options of its own: how to read it, or how to search it as a fallback."""
@@ -43,6 +46,21 @@ def list_references(first: AnyReference, fallback: Any) -> list[Reference]:
     return [Reference(each) for each in (first, *others)]
 
 
+def writes_aside(name: str, value: Any) -> bool:
+    """Whether an option sends rows to a location of their own."""
+    return bool(value) and (name == "rejects" or (name.startswith("if_") and str(value).startswith("to:")))
+
+
+def _is_small(source: Input, references: list[Reference], options: dict[str, Any]) -> bool:
+    count = source.row_count
+    return (
+        count is not None
+        and count <= _FEW_ROWS
+        and all(each.cache is not None and not each.cache._about["repeats"] for each in references)
+        and not any(map(writes_aside, options, options.values()))
+    )
+
+
 def lookup(data: Data, reference: AnyReference, **options: Unpack[LookupOptions]) -> Result:
     """Adds a reference's columns to each row of `data`, in order. By default a row with no match is an error."""
     check(options, LookupOptions)
@@ -63,4 +81,5 @@ def lookup(data: Data, reference: AnyReference, **options: Unpack[LookupOptions]
     for each in others:
         given += each._arguments("else", {})
     caches = tuple(None if each.cache is None else each.cache._share() for each in references)
-    return Result(Request("lookup", source, given, select, caches, as_text=not typed))
+    is_small = _is_small(source, references, rest)
+    return Result(Request("lookup", source, given, select, caches, as_text=not typed, is_small=is_small))

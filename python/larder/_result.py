@@ -26,6 +26,7 @@ class Request:
     caches: tuple[_core.Cache | None, ...] = ()  # one for each reference; None for a location
     as_text: bool = False
     numbers_rows: bool = False  # a stream ends in a column of the input's row numbers
+    is_small: bool = False  # and changes nothing, so its rows may be made before they are asked for
 
     def start(self, output: Arguments | None) -> _core.Run:
         """With no output, the run gives a stream."""
@@ -38,6 +39,7 @@ class Request:
             gives_stream=output is None,
             as_text=self.as_text,
             numbers_rows=self.numbers_rows,
+            at_once=self.is_small and output is None,
         )
 
 
@@ -50,7 +52,7 @@ class Result:
         self._latest: _core.Run | None = None
         # A run that has read nothing yet, with its process. A list's pop gives it to just one thread.
         self._waiting: list[tuple[int, _core.Run]] = []
-        # A wrong call shows now, if the tables are quick to open. No row is read until one is asked for.
+        # A wrong call shows now, if the tables are quick to open. Nothing is written until rows are asked for.
         if request.source.is_quick_to_open and all(each is not None for each in request.caches):
             self._waiting.append((os.getpid(), self._start()))
 

@@ -107,6 +107,16 @@ def test_agrees_with_a_model(compiled, threads):
     ]
 
 
+@pytest.mark.parametrize("count", [100, 3000])  # which run on the caller's thread, and on their own
+def test_many_batches_of_one_row(products, count):
+    orders = pa.Table.from_batches([pa.record_batch({"id": [n % 2 + 1]}) for n in range(count)])
+    assert products.lookup(orders).to_arrow()["name"].to_pylist() == ["Helmet", "Socks"] * (count // 2)
+    late_miss = products.lookup(pa.concat_tables([orders, pa.table({"id": [3]})]))
+    assert late_miss.stats is None
+    with pytest.raises(larder.MissError, match=f"row {count + 1}:"):
+        late_miss.to_polars()
+
+
 def test_options(products):
     orders = pa.table({"product": ["2", "9", "", "x"], "stock": [5, 6, 7, 8]})
     result = products.lookup(

@@ -9,7 +9,7 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
 from larder import Cache, CallError, Reference, _origins
-from larder._lookup import list_references
+from larder._lookup import list_references, writes_aside
 from larder.options import AnyReference, LookupOptions
 from larder.spark._shipping import send
 from larder.spark._task import KEPT, Task, look_up
@@ -21,8 +21,7 @@ __all__ = ["lookup"]
 def _check_spreadable(options: Mapping[str, Any]) -> None:
     """Each task is a run of its own, and Spark may run it twice."""
     for name, value in options.items():
-        is_routed = name.startswith("if_") and str(value).startswith("to:")
-        if is_routed or (value and name in ("distinct", "min_match", "rejects", "max_rejects")):
+        if writes_aside(name, value) or (value and name in ("distinct", "min_match", "max_rejects")):
             raise CallError(
                 f"{name}={value!r} would apply to each of Spark's tasks apart: "
                 'keep the rows, add status="outcome", and filter or count them in Spark'

@@ -17,6 +17,11 @@ enum {
 
 const table_format arrow_format = {.name = "Arrow", .open_source = arrow_open_source, .open_sink = arrow_open_sink};
 
+typedef struct queued_array {
+    arrow_array array;
+    struct queued_array *next;
+} queued_array;
+
 struct arrow_exchange {
     arrow_task task;
     arrow_stream input;
@@ -39,9 +44,9 @@ struct arrow_exchange {
     larder_error input_error;
     arrow_schema output_schema;
     bool is_pulled;
-    arrow_array queue[QUEUED_ARRAYS];
-    size_t arrays_put;
-    size_t arrays_taken;
+    queued_array *first_queued;
+    queued_array *last_queued;
+    size_t queued_count;
     bool finished;
     larder_status status;
     larder_error error; /* the run's, until it has finished */
@@ -123,14 +128,17 @@ larder_status exchange_put_schema(arrow_exchange *self, arrow_schema *described,
 
 larder_status exchange_put_array(arrow_exchange *self, arrow_array *array, larder_error *error)
 {
+    queued_array *added = malloc(sizeof *added);
+    if (!added)
+        return fail_memory(error);
+    *added = (queued_array){.array = *array};
+    array->release = NULL;
     pthread_mutex_lock(&self->lock);
-    while (self->arrays_put - self->arrays_taken == QUEUED_ARRAYS && !self->cancelled)
+    *(self->queued_count++ ? &self->last_queued->next : &self->first_queued) = added;
+    self->last_queued = added;
+    pthread_cond_signal(&self->for_caller);
+    while (self->queued_count >= QUEUED_ARRAYS && !self->task.at_once && !self->cancelled)
         pthread_cond_wait(&self->for_run, &self->lock);
-    if (!self->cancelled) {
-        self->queue[self->arrays_put++ % QUEUED_ARRAYS] = *array;
-        array->release = NULL;
-        pthread_cond_signal(&self->for_caller);
-    }
     return unlock_and_check(self, error);
 }
 
@@ -236,7 +244,17 @@ static bool has_schema(const arrow_exchange *self)
 
 static bool has_array(const arrow_exchange *self)
 {
-    return self->arrays_put > self->arrays_taken && !self->cancelled;
+    return self->queued_count > 0 && !self->cancelled;
+}
+
+static arrow_array take_array(arrow_exchange *self)
+{
+    queued_array *first = self->first_queued;
+    arrow_array array = first->array;
+    self->first_queued = first->next;
+    self->queued_count--;
+    free(first);
+    return array;
 }
 
 /* With the lock. Does the caller's chores until `is_ready` or the end of the run, and then gives its status. */
@@ -290,7 +308,7 @@ larder_status arrow_exchange_next(arrow_exchange *self, arrow_array *array, lard
     pthread_cond_broadcast(&self->for_run);
     larder_status status = serve(self, has_array, error);
     if (has_array(self))
-        *array = self->queue[self->arrays_taken++ % QUEUED_ARRAYS];
+        *array = take_array(self);
     pthread_cond_broadcast(&self->for_run);
     pthread_mutex_unlock(&self->lock);
     return status;
@@ -327,10 +345,24 @@ larder_status arrow_exchange_open(arrow_stream *input, arrow_exchange **opened, 
     return status;
 }
 
+static void run_at_once(arrow_exchange *self)
+{
+    pthread_mutex_lock(&self->lock);
+    self->is_pulled = true;
+    while (self->input.release && !self->input_ended)
+        feed(self);
+    pthread_mutex_unlock(&self->lock);
+    run_task(self);
+}
+
 larder_status arrow_exchange_start(arrow_exchange *self, arrow_task task, larder_error *error)
 {
     self->task = task;
     self->last_poll = os_milliseconds();
+    if (task.at_once) {
+        run_at_once(self);
+        return LARDER_OK;
+    }
     errno = pthread_create(&self->thread, NULL, run_task, self);
     self->has_thread = errno == 0;
     return self->has_thread ? LARDER_OK : fail_errno(error, "cannot start a thread");
@@ -346,8 +378,10 @@ void arrow_exchange_close(arrow_exchange *self)
     pthread_mutex_unlock(&self->lock);
     if (self->has_thread)
         pthread_join(self->thread, NULL);
-    for (; self->arrays_taken < self->arrays_put; self->arrays_taken++)
-        ARROW_RELEASE(&self->queue[self->arrays_taken % QUEUED_ARRAYS]);
+    while (self->queued_count > 0) {
+        arrow_array unread = take_array(self);
+        ARROW_RELEASE(&unread);
+    }
     for (arrow_batch *each = self->batches, *next; each; each = next) {
         next = each->next;
         arrow_batch_drop(each);

@@ -17,12 +17,17 @@ extern const table_format arrow_format;
 typedef struct arrow_exchange arrow_exchange;
 
 typedef struct {
-    /* Runs on its own thread. `control` has the exchange's cancel and progress, which the run must use. */
+    /* `control` has the exchange's cancel and progress, which the run must use. */
     larder_status (*run)(void *context, run_control control, larder_error *error);
     void *context;
     cancel_check interrupted; /* polled on the caller's thread; it ends the run with LARDER_CANCELLED */
     bool as_text;             /* the output restores no types */
     bool numbers_rows; /* the output ends in a further column: the input's row, from 0, that each row came from */
+    /*
+     * For a few rows, where a thread would cost more than the work: arrow_exchange_start reads the whole input, runs
+     * the task and keeps its output. The caller sees no difference, so long as the run has no other output.
+     */
+    bool at_once;
 } arrow_task;
 
 /* ---- For the caller, on one thread at a time ---- */
