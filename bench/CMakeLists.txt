@@ -2,6 +2,8 @@
 add_executable(bench_generate generate.c)
 target_link_libraries(bench_generate PRIVATE m)
 
+add_executable(bench_nothing nothing.c)
+
 add_executable(bench_digest digest.c)
 target_include_directories(bench_digest PRIVATE ${CACHEFMT_DEPS_INCLUDE_DIRS})
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bench import data, disk, peers, stores
 from bench.harness import Bench, Case, Contender, digest, execute
-from bench.results import Result, count
+from bench.results import Result, amount, count
 
 STARTS = 300
 
@@ -122,9 +122,10 @@ def get(bench: Bench) -> Result:
         if rest not in (bench.scratch / "row").read_text():
             raise RuntimeError(f"{name} gave the wrong row")
     times = {name: median_start(command) for name, command in commands.items()}
-    return Result(
-        f"get from {count(reference.rows)} rows, whole process", times.pop("larder"), peers=times, limit=0.002
-    )
+    title = f"get from {count(reference.rows)} rows, whole process"
+    result = Result(title, times.pop("larder"), peers=times, limit=0.002)
+    result.note = f"An empty C program takes {amount(median_start([data.program('bench_nothing')]))}."
+    return result
 
 
 CASES: dict[str, Case] = {"dump": dump, "verify": verify, "diff": diff, "update": update, "get": get}

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench import data, lookups, peers
+from bench import data, lookups, peers, processes
 from bench.data import Table
-from bench.harness import Bench, Case, Contender, execute
-from bench.results import Result, count
+from bench.harness import NOWHERE, Bench, Case, Contender, execute
+from bench.results import Result, amount, count
 
 Options = dict[str, int]
 
@@ -21,7 +21,14 @@ def shape(title: str, divisor: int, key: str, of_reference: Options, of_orders: 
 
 def hundred_rows(bench: Bench) -> Result:
     title = "100 rows against 100: larder's whole process, and peers that are already running"
-    return lookups.race(bench, title, data.orders(100, 100), data.reference(100), target=2)
+    orders, reference = data.orders(100, 100), data.reference(100)
+    result = lookups.race(bench, title, orders, reference, target=2)
+    program = data.program("bench_nothing")
+    nothing = Contender("an empty C program", lambda output: execute([program], output))
+    others = [nothing, *map(processes.as_process, peers.joiners(orders, peers.Join(reference)))]
+    times = (f"{each.name} {amount(each.best_time(NOWHERE, each.time(NOWHERE)))}" for each in others)
+    result.note = f"As whole processes: {', '.join(times)}."
+    return result
 
 
 def many_matches(bench: Bench) -> Result:
