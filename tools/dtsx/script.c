@@ -3,9 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { EXCERPT_BYTES = 160, MOST_TEXT_BYTES = 512 << 20 };
+#include "table/base/shell.h"
 
-static const char PLAIN_CHARACTERS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%";
+enum { EXCERPT_BYTES = 160, MOST_TEXT_BYTES = 512 << 20 };
 
 static char *take_room(script *self, size_t size)
 {
@@ -50,15 +50,8 @@ const char *join(script *self, const char *list, const char *separator, const ch
 
 const char *quote(script *self, const char *text)
 {
-    if (*text && !text[strspn(text, PLAIN_CHARACTERS)])
-        return text;
-    char *word = take_room(self, 4 * strlen(text) + 2);
-    if (!word)
-        return "";
-    char *out = stpcpy(word, "'");
-    for (; *text; text++)
-        out = *text == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, text, 1);
-    stpcpy(out, "'");
+    const char *word = self->made_size > MOST_TEXT_BYTES ? "" : shell_word(text, &self->memory);
+    self->made_size += word == text ? 0 : strlen(word) + 1;
     return word;
 }
 

@@ -1,5 +1,7 @@
 #include "lookup/explain/inquiry.h"
 
+#include "table/base/shell.h"
+
 /* A scan that cannot reach the end proves little, so it is only a sample. */
 enum { MOST_VALUES_IN_FULL = 250000, MOST_BYTES_IN_FULL = 32 << 20, SAMPLE_VALUES = 10000, SAMPLE_BYTES = 2 << 20 };
 
@@ -118,11 +120,7 @@ const char *build_verb(const inquiry *self)
 
 void say_shell_word(inquiry *self, const char *word)
 {
-    bool is_plain = !strpbrk(word, " \"#$&'()*;<>?[\\]`{|}~!");
-    say(self, "%s", is_plain ? "" : "'");
-    for (; *word; word++)
-        say(self, *word == '\'' ? "'\\%c'" : "%c", *word);
-    say(self, "%s", is_plain ? "" : "'");
+    say(self, "%s", shell_word(word, &self->memory));
 }
 
 void say_key_rules(inquiry *self, const larder_rule *rules)

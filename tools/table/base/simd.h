@@ -17,18 +17,21 @@
 /* False on an older processor, and when LARDER_CPU=portable. */
 bool use_vectors(void);
 
-/* Copies in whole steps, a constant up to BUFFER_SLACK, which is far faster than memcpy for short text. */
-KERNEL void copy_in_steps(char *to, const char *from, size_t size, size_t stride)
+/* As mempcpy, but far faster for short text: it copies whole steps, a constant multiple of 16 up to BUFFER_SLACK. */
+KERNEL char *copy_in_steps(char *to, const char *from, size_t size, size_t stride)
 {
     typedef struct {
         char bytes __attribute__((vector_size(32)));
     } __attribute__((packed, may_alias)) piece;
     size_t done = 0;
     do {
-        for (size_t i = 0; i < stride; i += sizeof(piece))
+        size_t i = 0;
+        for (; i + sizeof(piece) <= stride; i += sizeof(piece))
             ((piece *)(to + done + i))->bytes = ((const piece *)(from + done + i))->bytes;
+        memcpy(to + done + i, from + done + i, stride - i);
         done += stride;
     } while (__builtin_expect(done < size, 0));
+    return to + size;
 }
 
 /* Each bit becomes the XOR of itself and all below it: from the quotes of a block, what lies within them. */

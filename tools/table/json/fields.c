@@ -50,9 +50,9 @@ void json_add_row(rows *into, json_value *values, size_t size, uint64_t line, la
         json_value value = values[i];
         values[i].form = JSON_ABSENT;
         if (value.form == JSON_STRING_PLAIN)
-            out = lanes_copy(out, value.data + 1, value.size - 2);
+            out = copy_in_steps(out, value.data + 1, value.size - 2, LANE_COUNT);
         else if (value.form == JSON_SCALAR || value.form == JSON_STRING_QUOTED)
-            out = lanes_copy(out, value.data, value.size);
+            out = copy_in_steps(out, value.data, value.size, LANE_COUNT);
         else if (value.form > JSON_NULL)
             out = write_converted(into, out, i, value, room);
         *out++ = ',';

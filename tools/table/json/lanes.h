@@ -37,17 +37,6 @@ static inline unsigned lanes_mask(lane_flags flags)
 #endif
 }
 
-/* May read and write a vector's width past the end. Returns the end of the copy. */
-static inline char *lanes_copy(char *to, const char *from, size_t size)
-{
-    size_t done = 0;
-    do {
-        memcpy(to + done, from + done, LANE_COUNT);
-        done += LANE_COUNT;
-    } while (done < size);
-    return to + size;
-}
-
 /* May read a vector's width past the first difference, or the end. */
 static inline bool lanes_equal(const char *a, const char *b, size_t size)
 {

@@ -122,7 +122,7 @@ larder_text json_string_text(json_value string, buffer *room)
         return text_of("");
     while (at < end) {
         const char *special = json_find_special(at);
-        out = lanes_copy(out, at, (size_t)(special - at));
+        out = copy_in_steps(out, at, (size_t)(special - at), LANE_COUNT);
         at = special;
         if (*at == '\\')
             out += utf8proc_encode_char(read_escape(&at), (utf8proc_uint8_t *)out);

@@ -7,7 +7,7 @@
 #ifndef TABLE_JSON_SCAN_H
 #define TABLE_JSON_SCAN_H
 
-#include "table/base/buffer.h"
+#include "table/base/simd.h"
 #include "table/json/lanes.h"
 
 enum { JSON_MAX_DEPTH = 512 };

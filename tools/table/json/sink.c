@@ -76,14 +76,14 @@ static inline void append_member(buffer *out, larder_text lead, larder_text fiel
     char *end = buffer_reserve(out, lead.size + field.size + 2);
     if (!end)
         return;
-    end = lanes_copy(end, lead.data, lead.size);
+    end = copy_in_steps(end, lead.data, lead.size, LANE_COUNT);
     if (field.size == 0 || !(bare ? is_number(field) : literal_size(field) == field.size)) {
         out->size += lead.size;
         append_value(out, field, bare, scratch);
         return;
     }
     *end = '"';
-    end = lanes_copy(end + !bare, field.data, field.size);
+    end = copy_in_steps(end + !bare, field.data, field.size, LANE_COUNT);
     *end = '"';
     out->size = (size_t)(end + !bare - out->data);
 }
