@@ -35,8 +35,9 @@ larder_status larder_encode_key(larder_encoder *encoder, const larder_text *part
                                 const larder_notation *notations, size_t count, larder_text *bytes, larder_error *error)
 {
     larder_status status = check_rules(rules, count, error);
-    if (status == LARDER_OK && count == 1 && key_is_canonical(parts[0], rules[0])) {
-        *bytes = parts[0];
+    larder_text lone = count == 1 ? parts[0] : (larder_text){NULL, 0};
+    if (status == LARDER_OK && count == 1 && key_is_canonical(lone, rules[0])) {
+        *bytes = lone;
         return LARDER_OK;
     }
     encoder->bytes.size = 0;

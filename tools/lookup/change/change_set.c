@@ -10,7 +10,7 @@
 #include "table/base/os.h"
 #include "table/layout.h"
 
-enum { PREFETCH_DISTANCE = 16 };
+enum { PREFETCH_DISTANCE = 16, SLOTS_FOR_EACH_FILTER_WORD = 8 };
 
 typedef struct change_slot {
     uint64_t hash;
@@ -41,34 +41,37 @@ typedef struct {
 
 /* ---- The set ---- */
 
-uint64_t changes_hash(const change_set *set, larder_text identity)
+static uint64_t hash_of(const change_set *set, larder_text identity)
 {
     return XXH3_64bits_withSeed(identity.data, identity.size, set->seed);
 }
 
-void changes_prefetch(const change_set *set, uint64_t hash)
+static uint64_t *filter_word(const change_set *set, uint64_t hash)
 {
-    __builtin_prefetch(&set->slots[hash & set->slot_mask]);
+    return &set->filter[(hash & set->slot_mask) / SLOTS_FOR_EACH_FILTER_WORD];
 }
 
-/* The slot of an identity, or the free one where it would go. With no identity, the hash alone decides. */
-static change_slot *find_slot(const change_set *set, uint64_t hash, const larder_text *identity)
+static uint64_t filter_bits(uint64_t hash)
+{
+    return UINT64_C(1) << (hash >> 58) | UINT64_C(1) << (hash >> 52 & 63);
+}
+
+/* The slot of an identity, or the free one where it would go. */
+static change_slot *find_slot(const change_set *set, uint64_t hash, larder_text identity)
 {
     for (size_t at = hash;; at++) {
         change_slot *slot = &set->slots[at & set->slot_mask];
-        if (!slot->last || (slot->hash == hash && (!identity || text_equal(slot->last->identity, *identity))))
+        if (!slot->last || (slot->hash == hash && text_equal(slot->last->identity, identity)))
             return slot;
     }
 }
 
-bool changes_may_hold(const change_set *set, uint64_t hash)
-{
-    return find_slot(set, hash, NULL)->last != NULL;
-}
-
 const change *changes_find(const change_set *set, larder_text identity)
 {
-    const change *last = find_slot(set, changes_hash(set, identity), &identity)->last;
+    uint64_t hash = hash_of(set, identity);
+    if (filter_bits(hash) & ~*filter_word(set, hash))
+        return NULL;
+    const change *last = find_slot(set, hash, identity)->last;
     return last ? last->first : NULL;
 }
 
@@ -89,6 +92,7 @@ void changes_release(change_set *set)
     buffer_release(&set->pieces);
     buffer_release(&set->item_memory);
     free(set->slots);
+    free(set->filter);
     *set = (change_set){0};
 }
 
@@ -198,10 +202,8 @@ static larder_status note_change(const reader *self, identifier *ids, batch_chan
         error_prepend(error, "%s: ", source_locate(self->from, rows_line(table, row), SIZE_MAX).text);
         return status;
     }
-    change item = {.identity.size = identity.size,
-                   .hash = changes_hash(self->set, identity),
-                   .table = table,
-                   .row = (uint32_t)row};
+    change item = {
+        .identity.size = identity.size, .hash = hash_of(self->set, identity), .table = table, .row = (uint32_t)row};
     buffer_append(&into->piece->identities, identity.data, identity.size);
     buffer_append(&into->changes, &item, sizeof item);
     return into->piece->identities.failed || into->changes.failed ? fail_memory(error) : LARDER_OK;
@@ -315,14 +317,16 @@ static larder_status group_changes(const reader *self, update_result *result, la
     while (slot_count < 2 * set->count)
         slot_count *= 2;
     set->slot_mask = slot_count - 1;
-    if (!(set->slots = calloc(slot_count, sizeof *set->slots)))
+    set->slots = calloc(slot_count, sizeof *set->slots);
+    set->filter = calloc(slot_count / SLOTS_FOR_EACH_FILTER_WORD, sizeof *set->filter);
+    if (!set->slots || !set->filter)
         return fail_memory(error);
 
     for (size_t i = 0; i < set->count; i++) {
         change *item = &set->items[i];
         if (i + PREFETCH_DISTANCE < set->count)
-            changes_prefetch(set, item[PREFETCH_DISTANCE].hash);
-        change_slot *slot = find_slot(set, item->hash, &item->identity);
+            __builtin_prefetch(&set->slots[item[PREFETCH_DISTANCE].hash & set->slot_mask]);
+        change_slot *slot = find_slot(set, item->hash, item->identity);
         item->first = slot->last ? slot->last->first : item;
         item->is_repeat = slot->last && (self->plan->deletes || !identity_may_repeat(self->index));
         if (item->is_repeat && !self->plan->deletes && !text_equal(row_text(item), row_text(item->first)))
@@ -333,6 +337,7 @@ static larder_status group_changes(const reader *self, update_result *result, la
         if (slot->last)
             slot->last->next = item;
         *slot = (change_slot){item->hash, item};
+        *filter_word(set, item->hash) |= filter_bits(item->hash);
     }
     return LARDER_OK;
 }

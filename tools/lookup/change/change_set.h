@@ -22,6 +22,8 @@ typedef struct {
     size_t count;
     struct change_slot *slots;
     size_t slot_mask;
+    uint64_t
+        *filter; /* two bits for each identity: it rules most others out, and is small enough to stay near the core */
     uint64_t seed;
     buffer item_memory;
     buffer pieces;
@@ -34,10 +36,5 @@ void changes_release(change_set *set);
 
 /* The first change of an identity's group, or NULL. Any thread may call it. */
 const change *changes_find(const change_set *set, larder_text identity);
-
-/* For many searches at once: hash them all, and then rule most out, prefetching some way ahead. */
-uint64_t changes_hash(const change_set *set, larder_text identity);
-void changes_prefetch(const change_set *set, uint64_t hash);
-bool changes_may_hold(const change_set *set, uint64_t hash);
 
 #endif

@@ -7,61 +7,23 @@
 #include "lookup/change/change_set.h"
 #include "table/cache/cache.h"
 
-enum { PREFETCH_DISTANCE = 16, CHANGES_IN_BATCH = 2048 };
+enum { CHANGES_IN_BATCH = 2048 };
 
 typedef struct {
     identifier ids;
-    buffer hashes;
-    buffer hits;
     buffer picks;
 } thread_state;
-
-/* An old row whose identity is among the changes. */
-typedef struct {
-    uint32_t row;
-    const change *group;
-} hit;
 
 typedef struct {
     const update_plan *plan;
     size_t index;
     change_set changes;
     _Atomic uint64_t *places; /* for each change that leads a group: the number of its first old row, or 0 */
-    bool only_placing;
     thread_state *threads;
     outputs outputs;
 } updater;
 
 /* ---- The old rows ---- */
-
-static larder_status find_hits(const updater *self, thread_state *state, const rows *table, larder_error *error)
-{
-    uint64_t *hashes = buffer_array(&state->hashes, table->count, sizeof *hashes);
-    if (!hashes)
-        return fail_memory(error);
-    larder_text identity;
-    for (size_t row = 0; row < table->count; row++) {
-        larder_status status = identify_row(&state->ids, table, row, &identity, error);
-        if (status && status != LARDER_NULL_KEY)
-            return status;
-        hashes[row] = status ? 0 : changes_hash(&self->changes, identity);
-    }
-
-    state->hits.size = 0;
-    for (size_t row = 0; row < table->count; row++) {
-        if (row + PREFETCH_DISTANCE < table->count)
-            changes_prefetch(&self->changes, hashes[row + PREFETCH_DISTANCE]);
-        if (!changes_may_hold(&self->changes, hashes[row]))
-            continue;
-        larder_status status = identify_row(&state->ids, table, row, &identity, error);
-        if (status && status != LARDER_NULL_KEY)
-            return status;
-        hit found = {(uint32_t)row, status ? NULL : changes_find(&self->changes, identity)};
-        if (found.group)
-            buffer_append(&state->hits, &found, sizeof found);
-    }
-    return state->hits.failed ? fail_memory(error) : LARDER_OK;
-}
 
 /* Says whether this is the group's first old row of those seen so far. */
 static bool claim_place(const updater *self, const change *group, uint64_t number)
@@ -80,32 +42,57 @@ static larder_status emit_rows(worker *runner, const rows *table, const uint32_t
     return worker_emit(runner, 0, &(view_origin){table, picks}, count, error);
 }
 
+/* Moves `*row` on to the next one whose identity is among the changes. At the end, `*group` is NULL. */
+static larder_status next_changed(const updater *self, identifier *ids, const rows *old, uint32_t *row,
+                                  const change **group, larder_error *error)
+{
+    for (*group = NULL; *row < old->count; ++*row) {
+        larder_text identity;
+        larder_status status = identify_row(ids, old, *row, &identity, error);
+        if (status && status != LARDER_NULL_KEY)
+            return status;
+        if (!status && (*group = changes_find(&self->changes, identity)))
+            break;
+    }
+    return LARDER_OK;
+}
+
+static larder_status place_batch(void *context, worker *runner, const batch *chunk, larder_error *error)
+{
+    updater *self = context;
+    identifier *ids = &self->threads[worker_number(runner)].ids;
+    for (uint32_t row = 0;; row++) {
+        const change *group;
+        larder_status status = next_changed(self, ids, &chunk->rows, &row, &group, error);
+        if (status || !group)
+            return status;
+        claim_place(self, group, rows_line(&chunk->rows, row));
+    }
+}
+
 static larder_status merge_batch(void *context, worker *runner, const batch *chunk, larder_error *error)
 {
     updater *self = context;
     thread_state *state = &self->threads[worker_number(runner)];
     const rows *old = &chunk->rows;
     uint32_t *picks = buffer_array(&state->picks, old->count, sizeof *picks);
-    larder_status status = picks ? find_hits(self, state, old, error) : fail_memory(error);
-    if (status)
-        return status;
+    if (!picks)
+        return fail_memory(error);
     for (uint32_t row = 0; row < old->count; row++)
         picks[row] = row;
 
-    const hit *hits = (const hit *)(const void *)state->hits.data;
-    size_t kept_from = 0;
-    for (size_t i = 0; !status && i < state->hits.size / sizeof *hits; i++) {
-        bool is_first = claim_place(self, hits[i].group, rows_line(old, hits[i].row));
-        if (self->only_placing)
-            continue;
-        status = emit_rows(runner, old, picks + kept_from, hits[i].row - kept_from, error);
-        kept_from = hits[i].row + 1;
-        if (is_first && !self->plan->deletes)
-            for (const change *each = hits[i].group; !status && each; each = each->next)
+    larder_status status = LARDER_OK;
+    for (uint32_t row = 0; !status && row < old->count; row++) {
+        uint32_t kept_from = row;
+        const change *group;
+        status = next_changed(self, &state->ids, old, &row, &group, error);
+        if (!status)
+            status = emit_rows(runner, old, picks + kept_from, row - kept_from, error);
+        if (!status && group && claim_place(self, group, rows_line(old, row)) && !self->plan->deletes)
+            for (const change *each = group; !status && each; each = each->next)
                 status = emit_rows(runner, each->table, &each->row, 1, error);
     }
-    return status || self->only_placing ? status
-                                        : emit_rows(runner, old, picks + kept_from, old->count - kept_from, error);
+    return status;
 }
 
 static larder_status merge_old(updater *self, larder_cache *old, larder_error *error)
@@ -113,7 +100,6 @@ static larder_status merge_old(updater *self, larder_cache *old, larder_error *e
     const larder_info *info = larder_cache_info(old);
     const char *name = self->plan->target.text;
     const run_control *control = &self->plan->control;
-    pipeline_step step = {.process = merge_batch, .context = self};
     size_t thread_count = run_threads(control);
     self->threads = calloc(thread_count, sizeof *self->threads);
     if (!self->threads)
@@ -123,17 +109,15 @@ static larder_status merge_old(updater *self, larder_cache *old, larder_error *e
         status = identifier_open(&self->threads[i].ids, &info->layout, self->index, error);
 
     /* Where old rows may share an identity, a first pass finds the one whose place the change takes. */
-    self->only_placing = !self->plan->deletes && info->index_keys[self->index] != info->rows;
-    if (!status && self->only_placing)
-        status = cache_scan(old, name, &(outputs){0}, &step, control, error);
-    self->only_placing = false;
+    if (!status && !self->plan->deletes && info->index_keys[self->index] != info->rows)
+        status = cache_scan(old, name, &(outputs){0}, &(pipeline_step){.process = place_batch, .context = self},
+                            control, error);
     if (!status)
-        status = cache_scan(old, name, &self->outputs, &step, control, error);
+        status = cache_scan(old, name, &self->outputs, &(pipeline_step){.process = merge_batch, .context = self},
+                            control, error);
 
     for (thread_state *state = self->threads; state < self->threads + thread_count; state++) {
         identifier_release(&state->ids);
-        buffer_release(&state->hashes);
-        buffer_release(&state->hits);
         buffer_release(&state->picks);
     }
     free(self->threads);
