@@ -84,11 +84,18 @@ run_tests() {
     LARDER=$PWD/build/$1/larder /usr/bin/python3 -m pytest -q -rs tests/cli tests/fault tests/golden "${@:2}"
 }
 
-# The Python package, built for the interpreter that has pandas, Polars, DuckDB and Spark.
+# run_python_tests KIND: the Python package, built for the interpreter that has pandas, Polars, DuckDB and Spark.
 run_python_tests() {
     need_conda python "the tests of the Python package" || return 0
     need_debian python
-    cmake --log-level=WARNING -DPython_EXECUTABLE="$conda_env/bin/python" build/release >/dev/null
-    build release --target larder larder_python
-    PYTHONPATH=$PWD/build/release/python "$conda_env/bin/python" -m pytest -q -rs tests/python
+    cmake --log-level=WARNING -DPython_EXECUTABLE="$conda_env/bin/python" "build/$1" >/dev/null
+    build "$1" --target larder larder_python
+    local settings=("PYTHONPATH=$PWD/build/$1/python" "LARDER=$PWD/build/$1/larder") choice=()
+    if [[ $1 == asan ]]; then
+        # The interpreter has no sanitizer of its own, and frees little at its end. ASan must find C++'s throw at once.
+        settings+=("LD_PRELOAD=$(clang -print-file-name="libclang_rt.asan-$(uname -m).so") $conda_env/lib/libstdc++.so.6"
+            ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc)
+        choice=(--capture=sys -k "not spark and not pip_installs")
+    fi
+    env "${settings[@]}" "$conda_env/bin/python" -m pytest -q -rs tests/python "${choice[@]}"
 }

@@ -34,7 +34,9 @@ def compiled():
 @pytest.fixture
 def command():
     program = ROOT / os.environ.get("LARDER", "build/release/larder")
-    return lambda *words, **more: subprocess.check_output([program, *words, "--quiet"], text=True, **more)
+    # A command that was built with a sanitizer has its own copy of it.
+    start = ["env", "--unset=LD_PRELOAD", program]
+    return lambda *words, **more: subprocess.check_output([*start, *words, "--quiet"], text=True, **more)
 
 
 @pytest.fixture(scope="session")
