@@ -353,6 +353,9 @@ typedef struct {
     void *context;
 } larder_writer_options;
 
+/* The default for `memory`: a quarter of what the machine or the container has, up to 1 GiB. */
+LARDER_API size_t larder_default_memory(void);
+
 /*
  * Starts a cache that will replace `path`, or one in memory if `path` is NULL. Only a cache file is ever replaced.
  * Writers of one path take turns: this waits for the others, and the turn lasts until larder_writer_close.

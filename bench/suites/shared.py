@@ -4,7 +4,7 @@ import os
 from functools import partial
 from unittest import mock
 
-from bench import data, lookups
+from bench import data, lookups, peers
 from bench.harness import Bench, Case, Contender, execute
 from bench.results import Result, count
 from tests.cli.redis_server import RedisServer
@@ -22,7 +22,8 @@ def live(share: int, bench: Bench) -> Result:
     return bench.race(
         f"{count(bench.rows)} rows against a live table of {count(size)}",
         bench.larder(*lookups.arguments(orders, table)),
-        [lookups.ours(bench, orders, bench.cache(reference, "--key", "key"), name="A cache file")],
+        peers.joiners(orders, peers.Join(reference)),
+        target=2,
     )
 
 

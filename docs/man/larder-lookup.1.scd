@@ -143,8 +143,8 @@ else by --on. No output file changes unless the whole run succeeds.
 	with zstd
 
 *\--memory* _SIZE_
-	While compiling such a reference, spill to disk past
-	this much memory
+	Never read a live table whole if that would take more
+	memory than this
 
 ## Gates
 

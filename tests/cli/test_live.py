@@ -1,9 +1,12 @@
-"""What is particular to live tables: their files."""
+"""What is particular to live tables: their files, and being read whole."""
 
+import json
+import random
 import subprocess
 from pathlib import Path
 
 import pytest
+from conversation import Conversation
 
 GOLDEN = Path(__file__).resolve().parents[1] / "golden/live-1.mdb.txt"
 
@@ -73,3 +76,62 @@ def test_damage_is_an_error_and_never_a_row(larder, call):
         larder.write("t.live", damaged)
         done = larder(*call, status=3)
         assert "damaged" in done.err and done.out == ""
+
+
+@pytest.mark.parametrize(
+    ("keys", "search"),
+    [
+        ("--key k:nocase --duplicates last", ""),
+        ("--key v --key k --duplicates all", "--index k"),
+        ("--key k --as-of at:number --duplicates first", "--at at"),
+    ],
+)
+def test_a_table_that_is_asked_for_many_keys_is_read_whole_if_it_fits(larder, keys, search):
+    chance = random.Random(keys)
+    names = ["", "k" * 300, *(f"{chance.choice('aA')}{n}" for n in range(9000))]
+    larder.write("ref.csv", "k,at,v\n" + "".join(f"{chance.choice(names)},{n % 7},{n}\n" for n in range(20_000)))
+    probes = [chance.choice(names) if n % 2 else f"none{n}" for n in range(100_000)]
+    larder.write("in.csv", "k,at\n" + "".join(f"{key},{chance.randrange(7)}\n" for key in probes))
+    larder("build", "ref.csv", *keys.split(), "-o", "t.larder")
+    larder("build", "ref.csv", *keys.split(), "--memory=64K", "-o", "live:t.live")
+    call = ["lookup", "in.csv", "--stats=stats.json", "--with"]
+    search = [*search.split(), "--take=v", "--if-missing=keep", "--status=s"]
+    expected = larder(*call, "t.larder", *search).out.splitlines()
+
+    def queries(*options):
+        assert larder(*call, "live:t.live", *search, *options).out.splitlines() == expected
+        return json.loads(larder.read("stats.json"))["lookups"][0]["references"][0]["queries"]
+
+    assert queries("--threads=1") < 20
+    assert queries("--threads=1", "--memory=64K") > 90
+    queries("--threads=4")
+
+
+def test_changes_show_after_a_table_was_read_whole(larder):
+    larder("build", "-", "--key", "k", "-o", "live:t.live", stdin="k,v\n1,a\n3,c\n")
+    insert = ["lookup", "-", "--with", "live:t.live", "--if-missing", "insert", "--set", "v=new"]
+    changes = [
+        (insert, "k\n2\n", "2,new"),
+        (["update", "live:t.live", "-"], "k,v\n1,b\n", "1,b"),
+        (["update", "live:t.live", "-", "--delete"], "k\n3\n", "3,"),
+    ]
+    with Conversation(larder, "--with", "live:t.live", "--if-missing", "keep", "--stats", "stats.json") as lookup:
+        for call, text, row in changes:
+            for _ in range(40):
+                assert lookup.ask("\n".join(f"x{n}" for n in range(500))) == "x0,"
+                assert [lookup.process.stdout.readline() for _ in range(499)][-1] == "x499,\n"
+            assert lookup.ask(row[0]) != row
+            larder(*call, stdin=text)
+            assert lookup.ask(row[0]) == row
+        assert lookup.end()[0] == 0
+    assert json.loads(larder.read("stats.json"))["lookups"][0]["references"][0]["hits"] > 30_000
+
+
+def test_a_table_larger_than_memory_for_sorting_comes_back_in_order(larder):
+    (larder.folder / "tmp").mkdir()
+    env = {"TMPDIR": str(larder.folder / "tmp")}
+    text = "k,v\n" + "".join(f"{n * 7919 % 1500},{f'{n:05}' * 10_000}\n" for n in range(1500))
+    larder("build", "-", "--key", "k", "-o", "live:t.live", stdin=text, env=env)
+    assert larder("dump", "live:t.live", env=env).out.splitlines() == text.splitlines()
+    (larder.folder / "tmp").rmdir()
+    assert "temporary file" in larder("dump", "live:t.live", env=env, status=3).err

@@ -287,6 +287,20 @@ def test_an_inserted_key_is_spelled_as_its_column_reads(larder, table):
     assert larder("dump", table).out.endswith('2024-04-03,"2,5"\n')
 
 
+def test_inserted_values_must_suit_their_columns_types(larder, table, postgresql):
+    postgresql("CREATE TABLE t (k int, n int, price numeric(5,2), day date, ok bool, at timestamptz, code varchar(2))")
+    larder("build", "db:t/t", "--key", "k", "--key", "n:exact", "-o", table, env=postgresql.env)
+    insert = ["lookup", "-", "--with", table, "--if-missing", "insert", "--take="]
+    for setting in ["n=many", "n=1.5", "price=1.234", "price=1000", "day=2024-02-30", "ok=maybe", "code=abc"]:
+        assert f'"{setting.split("=")[1]}"' in larder(*insert, "--set", setting, stdin="k\n1\n", status=2).err
+    larder(*insert, "--surrogate", "day", stdin="k\n1\n", status=2)
+    assert "whole number" in larder(*insert, stdin="k\n1.5\n", status=1).err
+    assert '"x"' in larder(*insert, "--index", "n", stdin="n\nx\n", status=1).err
+    settings = ["n=", "price=1.50", "day=4 Mar 2024", "ok=Yes", "at=2024-03-04T01:00:00+01:00", "code="]
+    larder(*insert, *(f"--set={setting}" for setting in settings), stdin="k\n007\n")
+    assert larder("dump", table).out.splitlines()[1:] == ['7,,1.50,2024-03-04,true,2024-03-04 00:00:00+00:00,""']
+
+
 def test_inserting_into_a_history_needs_a_start(larder, table):
     build(larder, table, "k,day,v\na,2024-01-01,1\n", "--key", "k", "--as-of", "day")
     search = ["lookup", "-", "--with", table, "--at", "at", "--if-missing", "insert", "--set", "v=0"]

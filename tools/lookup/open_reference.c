@@ -54,8 +54,8 @@ static larder_status check_options(const reference_plan *plan, const table_forma
     if (remembers && plan->mode != MODE_PARTIAL)
         return fail(error, LARDER_BAD_CALL, "%s applies only to a db: reference with --mode partial", remembers);
     const store_options *compiled = &plan->compiled;
-    if ((compiled->compression || compiled->memory || compiled->min_rows) &&
-        (format->is_indexed || plan->mode != MODE_FULL))
+    bool is_compiled = !format->is_indexed && plan->mode == MODE_FULL;
+    if (!is_compiled && (compiled->compression || compiled->min_rows || (compiled->memory && format != &live_format)))
         return fail(error, LARDER_BAD_CALL,
                     "--compress, --memory and --min-rows apply only to a reference that is compiled in memory");
     return LARDER_OK;

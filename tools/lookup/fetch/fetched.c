@@ -47,11 +47,11 @@ typedef struct {
 
 static larder_status look(fetched *self, size_t thread, larder_error *error)
 {
-    uint64_t stamp = 0;
+    table_version version = {0};
     const fetcher_ops *ops = self->from->ops;
-    larder_status status = ops->stamp ? ops->stamp(self->from, thread, &stamp, error) : LARDER_OK;
+    larder_status status = ops->version ? ops->version(self->from, thread, &version, error) : LARDER_OK;
     return status ? status
-                  : recent_look(self->recent, stamp, os_now_milliseconds(), &self->workers[thread].seen, error);
+                  : recent_look(self->recent, version, os_now_milliseconds(), &self->workers[thread].seen, error);
 }
 
 static larder_status known(reference *base, size_t thread, size_t count, larder_cache **cache, larder_error *error)
@@ -147,17 +147,47 @@ static larder_status answer_batch(fetched *self, size_t thread, larder_cache **c
 }
 
 /* A table with no key is one answer. One worker gets it for all, and once it is compiled it is all there is. */
-static larder_status answer_keyless(fetched *self, size_t thread, larder_cache **cache, larder_error *error)
+static larder_status answer_keyless(fetched *self, size_t thread, const larder_text *parts, size_t count,
+                                    larder_cache **cache, larder_error *error)
 {
-    const fetch_worker *own = &self->workers[thread];
+    fetch_worker *own = &self->workers[thread];
+    larder_status status = start_batch(self, &own->asked, parts, count, error);
+    if (status)
+        return status;
     pthread_mutex_lock(&self->loading);
-    larder_status status = own->has_looked && own->seen.cache ? LARDER_OK : look(self, thread, error);
+    status = own->has_looked && own->seen.cache ? LARDER_OK : look(self, thread, error);
     *cache = own->seen.cache;
     self->hits += *cache != NULL;
     if (!status && !*cache)
         status = answer_batch(self, thread, cache, error);
     pthread_mutex_unlock(&self->loading);
     return status;
+}
+
+static larder_status consider_reading_whole(fetched *self, size_t thread, larder_error *error)
+{
+    const fetcher_ops *ops = self->from->ops;
+    larder_cache *cache = NULL;
+    table_version version;
+    larder_status status = ops->whole ? ops->whole(self->from, thread, &cache, &version, error) : LARDER_OK;
+    return status || !cache ? status : recent_adopt(self->recent, cache, version, error);
+}
+
+static larder_status answer_keys(fetched *self, size_t thread, const larder_text *parts, size_t count,
+                                 larder_cache **cache, larder_error *error)
+{
+    fetch_worker *own = &self->workers[thread];
+    larder_status status = self->recent && !own->has_looked ? look(self, thread, error) : LARDER_OK;
+    if (!status && own->seen.is_complete && !self->keeps_inserts) {
+        self->hits += count;
+        *cache = own->seen.cache;
+        return LARDER_OK;
+    }
+    if (!status)
+        status = start_batch(self, &own->asked, parts, count, error);
+    if (!status)
+        status = answer_batch(self, thread, cache, error);
+    return status ? status : consider_reading_whole(self, thread, error);
 }
 
 static larder_status fetch(reference *base, size_t thread, const larder_text *parts, size_t count, larder_cache **cache,
@@ -168,12 +198,8 @@ static larder_status fetch(reference *base, size_t thread, const larder_text *pa
     larder_close(own->small);
     own->small = NULL;
     self->hits -= own->has_looked && own->seen.cache ? count : 0;
-    larder_status status = start_batch(self, &own->asked, parts, count, error);
     bool is_keyless = self->recent && !self->shapes.form.arity;
-    if (!status && self->recent && !own->has_looked && !is_keyless)
-        status = look(self, thread, error);
-    if (!status)
-        status = is_keyless ? answer_keyless(self, thread, cache, error) : answer_batch(self, thread, cache, error);
+    larder_status status = (is_keyless ? answer_keyless : answer_keys)(self, thread, parts, count, cache, error);
     own->has_looked = false;
     return status;
 }
@@ -278,7 +304,7 @@ static larder_status open_store(fetched *self, larder_error *error)
 static larder_status open_memories(fetched *self, const reference_request *request, larder_error *error)
 {
     const reference_plan *plan = self->plan;
-    if (self->from->ops->stamp) {
+    if (self->from->ops->version) {
         self->lives = (lifetimes){.hit = NEVER};
         return recent_open(&self->shapes.searched, 0, &self->recent, error);
     }

@@ -25,6 +25,12 @@ typedef struct key_batch candidates;
  */
 larder_status candidates_add(candidates *self, size_t key, larder_text records, larder_error *error);
 
+/* Of a back end that can tell when it has changed. */
+typedef struct {
+    uint64_t stamp;     /* changes whenever a key that had rows may have other rows; answers last until then */
+    uint64_t additions; /* under one stamp, changes whenever a key that had none may have some */
+} table_version;
+
 typedef struct {
     /*
      * Adds every row that may answer these keys: for a range, the key's whole group. Called on many threads, each
@@ -40,8 +46,13 @@ typedef struct {
      */
     larder_status (*insert)(fetcher *self, size_t worker, const fetch_keys *keys, bool *inserted, candidates *found,
                             larder_error *error);
-    /* May be NULL. A number that changes whenever a key that had rows may have other rows. Answers last until then. */
-    larder_status (*stamp)(fetcher *self, size_t worker, uint64_t *stamp, larder_error *error);
+    larder_status (*version)(fetcher *self, size_t worker, table_version *now, larder_error *error); /* may be NULL */
+    /*
+     * May be NULL. Once fetching has cost about as much as reading everything would, gives one of its callers a cache
+     * of all the rows that `version` has, with only the index to search. Otherwise `*cache` is NULL.
+     */
+    larder_status (*whole)(fetcher *self, size_t worker, larder_cache **cache, table_version *version,
+                           larder_error *error);
     uint64_t (*queries)(const fetcher *self); /* may be NULL, for one in each call of fetch */
     void (*close)(fetcher *self);
 } fetcher_ops;
@@ -77,7 +88,7 @@ struct fetcher {
 };
 
 /*
- * Makes a reference of a fetcher, which it takes over even when it fails. A fetcher with a stamp is always asked
+ * Makes a reference of a fetcher, which it takes over even when it fails. A fetcher with a version is always asked
  * afresh; any other follows the plan's mode. MODE_FULL, which is for inserts, needs `whole`: the table compiled with
  * the fetcher's layout, which is taken over too. Otherwise `whole` is NULL.
  */

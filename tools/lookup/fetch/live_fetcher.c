@@ -1,13 +1,19 @@
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "lookup/fetch/fetcher.h"
 #include "lookup/fetch/live.h"
+#include "lookup/fetch/live_values.h"
+#include "lookup/fetch/live_whole.h"
 #include "table/base/os.h"
 #include "table/live/edit.h"
 
 enum { SMALL_TABLE_VALUES = 100000 };
+
+/* Effort is counted in keys that were asked for and rows that they gave. */
+enum { ROWS_READ_WHOLE_FOR_ONE_FETCHED = 8, LEAST_EFFORT_OF_READING_WHOLE = 8192 };
 
 typedef struct {
     fetcher base;
@@ -16,6 +22,11 @@ typedef struct {
     insert_columns settings;
     bool preview;
     int64_t previewed; /* the last number that a preview gave */
+    run_control control;
+    size_t whole_memory;         /* 0 for the default */
+    atomic_bool may_read_whole;  /* false while a worker does, and for good once the table proves too large */
+    atomic_uint_fast64_t effort; /* since the stamp changed, or the table was read whole */
+    atomic_uint_fast64_t effort_stamp;
     arena memory;
 } live_fetcher;
 
@@ -54,6 +65,16 @@ static larder_status hand_over(const live_group *groups, size_t count, candidate
     return status;
 }
 
+static void count_effort(live_fetcher *self, uint64_t stamp, const live_group *groups, size_t count)
+{
+    size_t effort = count;
+    for (size_t i = 0; i < count; i++)
+        effort += groups[i].numbers.size / NUMBER_SIZE;
+    if (atomic_exchange(&self->effort_stamp, stamp) != stamp)
+        self->effort = 0;
+    self->effort += effort;
+}
+
 static larder_status fetch(fetcher *base, size_t thread, const fetch_keys *keys, candidates *found, larder_error *error)
 {
     live_fetcher *self = (live_fetcher *)base;
@@ -62,17 +83,38 @@ static larder_status fetch(fetcher *base, size_t thread, const fetch_keys *keys,
     larder_status status = table_of(self, thread, &table, error);
     if (!status)
         status = read_groups(self, table, keys, &groups, error);
-    return status ? status : hand_over(groups, keys->count, found, error);
+    if (status)
+        return status;
+    count_effort(self, table->state.stamp, groups, keys->count);
+    return hand_over(groups, keys->count, found, error);
 }
 
-static larder_status stamp(fetcher *base, size_t thread, uint64_t *now, larder_error *error)
+static larder_status version(fetcher *base, size_t thread, table_version *now, larder_error *error)
 {
     live_table *table;
     larder_status status = table_of((live_fetcher *)base, thread, &table, error);
     if (!status)
         status = live_read(table, NULL, 0, NULL, error);
-    *now = table->state.stamp;
+    *now = (table_version){table->state.stamp, table->state.next_row};
     return status;
+}
+
+static larder_status whole(fetcher *base, size_t thread, larder_cache **cache, table_version *of, larder_error *error)
+{
+    live_fetcher *self = (live_fetcher *)base;
+    live_table *table = &self->tables[thread];
+    *cache = NULL;
+    if (self->effort < table->state.rows / ROWS_READ_WHOLE_FOR_ONE_FETCHED + LEAST_EFFORT_OF_READING_WHOLE ||
+        !atomic_exchange(&self->may_read_whole, false))
+        return LARDER_OK;
+    size_t memory = self->whole_memory ? self->whole_memory : larder_default_memory();
+    larder_status status = version(base, thread, of, error);
+    if (!status)
+        status = live_compile_whole(table, base->index, memory, &self->control, cache, error);
+    bool is_too_large = status == LARDER_LIMIT || status == LARDER_NO_MEMORY;
+    self->effort = 0;
+    self->may_read_whole = !is_too_large;
+    return is_too_large || status == LARDER_REFUSED ? LARDER_OK : status;
 }
 
 typedef struct {
@@ -82,51 +124,23 @@ typedef struct {
     bool *inserted;
     live_group *groups;
     buffer added; /* live_row */
+    int64_t last_number;
 } insertion;
 
-/* A value goes in as the input spelled it, unless its column would read that spelling otherwise, or not at all. */
-static larder_status spell_part(live_table *table, larder_rule rule, larder_notation given, larder_notation wanted,
-                                larder_text *value, larder_error *error)
-{
-    larder_rule kind = rule_kind(rule);
-    bool is_spelled = kind == LARDER_RULE_NUMBER || kind == LARDER_RULE_DATE || kind == LARDER_RULE_TIMESTAMP;
-    if (given == wanted || !is_spelled)
-        return LARDER_OK;
-    larder_text plain;
-    larder_status status = larder_encode_key(table->encoder, value, &kind, &given, 1, &plain, error);
-    if (status)
-        return status == LARDER_NULL_KEY ? LARDER_OK : status;
-    char *copy = arena_copy(&table->scratch, plain);
-    if (!copy)
-        return fail_memory(error);
-    char *point = kind == LARDER_RULE_NUMBER && (wanted & LARDER_DECIMAL_COMMA) ? strchr(copy, '.') : NULL;
-    if (point)
-        *point = ',';
-    *value = (larder_text){copy, plain.size};
-    return LARDER_OK;
-}
-
-static larder_status add_row(insertion *self, size_t key, int64_t *last_number, larder_error *error)
+static larder_status add_row(insertion *self, size_t key, larder_error *error)
 {
     live_table *table = self->table;
     const insert_columns *settings = &self->from->settings;
     const larder_index *index = &table->layout.indexes[self->from->base.index];
-    larder_text *values = memset(table->values, 0, table->layout.column_count * sizeof *values);
-    for (size_t i = 0; i < index->part_count; i++) {
-        size_t column = index->columns[i];
-        values[column] = self->keys->values[key * self->keys->arity + i];
-        larder_status status = spell_part(table, index->rules[i], self->keys->notations[i],
-                                          table->layout.columns[column].notation, &values[column], error);
-        if (status)
-            return status;
-    }
-    for (size_t i = 0; i < settings->set_count; i++)
-        values[settings->set_columns[i]] = settings->set_values[i];
+    larder_text *values = table->values;
+    larder_status status = live_new_values(table, index, self->keys, key, settings, error);
+    if (status)
+        return status;
     char number[24];
     if (settings->surrogate != SIZE_MAX) {
-        if (*last_number == INT64_MAX)
+        if (self->last_number == INT64_MAX)
             return fail(error, LARDER_LIMIT, "the surrogates of %s have reached the limit of 2^63 - 1", table->name);
-        snprintf(number, sizeof number, "%" PRId64, ++*last_number);
+        snprintf(number, sizeof number, "%" PRId64, ++self->last_number);
         values[settings->surrogate] = text_of(number);
     }
     live_row_append(table, table->state.next_row++, values, &self->added);
@@ -147,16 +161,14 @@ static larder_status insert_missing(void *context, larder_error *error)
     larder_status status = read_groups(from, table, self->keys, &self->groups, error);
     if (!status && from->settings.surrogate != SIZE_MAX && !from->previewed)
         status = live_track_surrogate(table, from->settings.surrogate, error);
-    int64_t last_number = table->state.surrogate > from->previewed ? table->state.surrogate : from->previewed;
+    self->last_number = table->state.surrogate > from->previewed ? table->state.surrogate : from->previewed;
     for (size_t i = 0; !status && i < self->keys->count; i++) {
         self->inserted[i] = !self->groups[i].rows.size;
         if (self->inserted[i])
-            status = add_row(self, i, &last_number, error);
+            status = add_row(self, i, error);
     }
-    if (from->preview) {
-        from->previewed = last_number;
+    if (from->preview)
         return status;
-    }
     /* Under another index a new row may join a key that has rows. Otherwise what readers remember still holds. */
     if (!status && table->layout.index_count > 1)
         status = os_random(&table->state.stamp, error);
@@ -176,7 +188,8 @@ static larder_status insert(fetcher *base, size_t thread, const fetch_keys *keys
     if (status)
         return status;
     kv *store = job.table->kv;
-    status = self->preview ? insert_missing(&job, error) : store->ops->change(store, insert_missing, &job, error);
+    status = (self->preview ? store->ops->view : store->ops->change)(store, insert_missing, &job, error);
+    self->previewed = self->preview ? job.last_number : 0;
     buffer_release(&job.added);
     return status ? status : hand_over(job.groups, keys->count, found, error);
 }
@@ -199,7 +212,7 @@ static larder_status bind_insert(live_fetcher *self, const reference_plan *plan,
     if (!status)
         status = insert_columns_bind(plan, &columns, index, self->base.name, &self->memory, &self->settings, error);
     schema_release(&columns);
-    return status;
+    return status ? status : live_fit_settings(&self->settings, layout, &self->memory, error);
 }
 
 static larder_status set_up(live_fetcher *self, const reference_request *request, larder_error *error)
@@ -220,13 +233,17 @@ static larder_status set_up(live_fetcher *self, const reference_request *request
                     self->base.name);
     self->base.layout = self->tables[0].layout;
     self->base.is_small = self->tables[0].state.rows * self->base.layout.column_count <= SMALL_TABLE_VALUES;
+    self->control = *request->control;
+    self->whole_memory = plan->compiled.memory;
+    self->may_read_whole = starts_with(self->base.name, live_format.prefix); /* Redis scans no faster than it finds */
     status = layout_choose_index(&self->base.layout, plan->index, self->base.name, &self->base.index, error);
     return status || !request->inserts ? status : bind_insert(self, plan, error);
 }
 
 larder_status live_reference_open(const reference_request *request, reference **opened, larder_error *error)
 {
-    static const fetcher_ops ops = {.fetch = fetch, .insert = insert, .stamp = stamp, .close = close_fetcher};
+    static const fetcher_ops ops = {
+        .fetch = fetch, .insert = insert, .version = version, .whole = whole, .close = close_fetcher};
     live_fetcher *self = malloc(sizeof *self);
     if (!self)
         return fail_memory(error);

@@ -15,7 +15,8 @@ enum {
 typedef struct compiled {
     atomic_size_t holders;
     larder_cache *cache;
-    int64_t expires; /* when the first of its rows does */
+    int64_t expires;    /* when the first of its rows does */
+    uint64_t additions; /* of a whole table's version */
 } compiled;
 
 /* All that was learned since everything was last forgotten. It only grows, so its rows never move. */
@@ -82,22 +83,57 @@ static recent_view hold(recent_view seen)
     return seen;
 }
 
-larder_status recent_look(recent *self, uint64_t stamp, int64_t now, recent_view *seen, larder_error *error)
+static era *start_era(void)
+{
+    era *self = malloc(sizeof *self);
+    if (self)
+        *self = (era){.holders = 1, .lock = PTHREAD_RWLOCK_INITIALIZER, .bound = BOUND};
+    return self;
+}
+
+larder_status recent_look(recent *self, table_version version, int64_t now, recent_view *seen, larder_error *error)
 {
     recent_view before = *seen;
     recent_view *latest = &self->latest;
     pthread_mutex_lock(&self->lock);
-    if (!latest->era || latest->era->worn_out || stamp != self->stamp ||
+    if (!latest->era || latest->era->worn_out || version.stamp != self->stamp ||
         (latest->compiled && latest->compiled->expires <= now)) {
         recent_leave(latest);
-        self->stamp = stamp;
-        if ((latest->era = malloc(sizeof *latest->era)))
-            *latest->era = (era){.holders = 1, .lock = PTHREAD_RWLOCK_INITIALIZER, .bound = BOUND};
+        self->stamp = version.stamp;
+        latest->era = start_era();
     }
     *seen = hold(*latest);
     pthread_mutex_unlock(&self->lock);
+    seen->is_complete = seen->is_whole && seen->compiled->additions == version.additions;
     recent_leave(&before);
     return seen->era ? LARDER_OK : fail_memory(error);
+}
+
+/* Takes over the cache. NULL if memory ran out. */
+static compiled *share(larder_cache *cache, int64_t expires, uint64_t additions)
+{
+    compiled *self = malloc(sizeof *self);
+    if (self)
+        *self = (compiled){.holders = 1, .cache = cache, .expires = expires, .additions = additions};
+    else
+        larder_close(cache);
+    return self;
+}
+
+larder_status recent_adopt(recent *self, larder_cache *whole, table_version version, larder_error *error)
+{
+    recent_view made = {
+        .cache = whole, .is_whole = true, .compiled = share(whole, NEVER, version.additions), .era = start_era()};
+    recent_view spare = made;
+    bool is_made = made.compiled && made.era;
+    pthread_mutex_lock(&self->lock);
+    if (is_made && version.stamp == self->stamp) {
+        spare = self->latest;
+        self->latest = made;
+    }
+    pthread_mutex_unlock(&self->lock);
+    recent_leave(&spare);
+    return is_made ? LARDER_OK : fail_memory(error);
 }
 
 void recent_fill(const recent_view *seen, int64_t now, answer *wanted, size_t count)
@@ -125,7 +161,7 @@ larder_status recent_add(const recent_view *seen, int64_t now, answer *const *fo
         weight += each;
         rows_weight += found[i]->rows.size ? each : 0;
     }
-    if (!weight)
+    if (!weight || seen->is_whole)
         return LARDER_OK;
     bool fits = true;
     pthread_rwlock_wrlock(&memory->lock);
@@ -164,23 +200,25 @@ static int64_t list_lasting(era *memory, int64_t until, buffer *list)
 
 static larder_status publish(recent *self, era *memory, const buffer *list, int64_t expires, larder_error *error)
 {
-    compiled *made = malloc(sizeof *made);
-    if (!made)
-        return fail_memory(error);
-    *made = (compiled){.holders = 1, .expires = expires};
     answer_compiler compiler = answer_compiler_start(self->shape, error);
     for (size_t i = 0; i < list->size / sizeof(answer); i++)
         answer_compiler_add(&compiler, (const answer *)(const void *)list->data + i);
-    larder_status status = answer_compiler_finish(&compiler, &made->cache);
+    larder_cache *cache = NULL;
+    larder_status status = answer_compiler_finish(&compiler, &cache);
+    if (status)
+        return status;
+    compiled *made = share(cache, expires, 0);
+    if (!made)
+        return fail_memory(error);
     recent_view spare = {.compiled = made};
     pthread_mutex_lock(&self->lock);
-    if (!status && self->latest.era == memory) {
+    if (self->latest.era == memory) {
         spare.compiled = self->latest.compiled;
-        self->latest = (recent_view){made->cache, made, memory};
+        self->latest = (recent_view){.cache = cache, .compiled = made, .era = memory};
     }
     pthread_mutex_unlock(&self->lock);
     recent_leave(&spare);
-    return status;
+    return LARDER_OK;
 }
 
 larder_status recent_compile(recent *self, const recent_view *seen, int64_t now, bool at_once, larder_error *error)

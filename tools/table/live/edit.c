@@ -24,7 +24,7 @@ typedef struct {
     key_set names;
     touched_group *groups; /* in order of name */
     size_t *next_added;    /* in the same group, for each added row */
-    larder_writer *check;  /* NULL where there is nothing to check */
+    larder_writer *check;
     buffer numbers;
     buffer records;
     arena memory;
@@ -94,8 +94,6 @@ static larder_status keep_row(index_edit *self, live_row row, larder_error *erro
     char number[NUMBER_SIZE];
     buffer_append(&self->numbers, number_put(number, row.number).data, NUMBER_SIZE);
     buffer_append(&self->records, row.record.data, row.record.size);
-    if (!self->check)
-        return LARDER_OK;
     larder_status status = load_values(self->table, row, error);
     return status ? status : larder_writer_add(self->check, self->table->values, row.number, error);
 }
@@ -148,19 +146,19 @@ static larder_status start_check(index_edit *self, live_group **old, larder_erro
     return status ? status : larder_writer_open(NULL, &layout, &options, &self->check, error);
 }
 
-static larder_status edit_index(index_edit self, bool has_old_rows, larder_error *error)
+static larder_status edit_index(index_edit self, larder_error *error)
 {
     live_group *old = NULL;
     larder_status status = list_groups(&self, error);
-    if (!status && has_old_rows)
+    if (!status)
         status = start_check(&self, &old, error);
     for (size_t i = 0; !status && i < self.names.count; i++) {
         if (i % CANCEL_STEP == 0 && is_cancelled(self.table->cancel))
             status = fail_cancelled(error);
         else
-            status = rewrite_group(&self, self.groups[i], old ? old[i] : (live_group){0}, error);
+            status = rewrite_group(&self, self.groups[i], old[i], error);
     }
-    if (!status && self.check)
+    if (!status)
         status = larder_writer_finish(self.check, error);
     larder_writer_close(self.check);
     key_set_release(&self.names);
@@ -170,24 +168,13 @@ static larder_status edit_index(index_edit self, bool has_old_rows, larder_error
     return status;
 }
 
-larder_status live_fill(live_table *self, live_rows added, larder_error *error)
+/* False, and no change, unless the row in self->values has there nothing, or a whole number of 64 bits. */
+static bool raise_surrogate(live_table *self, size_t column, int64_t *highest)
 {
-    self->state.rows = added.count;
-    self->state.next_row = added.count + 1;
-    self->state.surrogate_column = SIZE_MAX;
-    self->state.surrogate = 0;
-    larder_status status = os_random(&self->state.stamp, error);
-    for (size_t index = 0; !status && index < self->layout.index_count; index++)
-        status = edit_index((index_edit){self, index, .added = added}, false, error);
-    return status ? status : live_write_description(self, error);
-}
-
-/* False, and no change, unless the value is empty or a whole number of 64 bits. */
-static bool raise_surrogate(live_table *self, larder_text value, int64_t *highest)
-{
+    larder_text value = self->values[column];
     larder_text plain;
     larder_rule rule = LARDER_RULE_NUMBER;
-    const larder_notation *notation = &self->layout.columns[self->state.surrogate_column].notation;
+    const larder_notation *notation = &self->layout.columns[column].notation;
     larder_status status = larder_encode_key(self->encoder, &value, &rule, notation, 1, &plain, NULL);
     int64_t number;
     if (status || !read_signed(plain, &number))
@@ -196,25 +183,36 @@ static bool raise_surrogate(live_table *self, larder_text value, int64_t *highes
     return true;
 }
 
+typedef struct {
+    live_table *table;
+    size_t column;
+    int64_t highest;
+    uint64_t rows;
+} surrogate_search;
+
+static larder_status see_surrogate(void *context, live_row row, larder_error *error)
+{
+    (void)row;
+    surrogate_search *search = context;
+    live_table *table = search->table;
+    search->rows++;
+    if (raise_surrogate(table, search->column, &search->highest))
+        return LARDER_OK;
+    return fail(error, LARDER_BAD_CALL, "--surrogate needs a column of whole numbers below 2^63, and %s of %s holds %s",
+                show_string(table->layout.columns[search->column].name).text, table->name,
+                show(table->values[search->column]).text);
+}
+
 larder_status live_track_surrogate(live_table *self, size_t column, larder_error *error)
 {
     if (self->state.surrogate_column == column)
         return LARDER_OK;
-    buffer list = {0};
-    larder_status status = live_read_all(self, &list, error);
-    live_rows all = live_rows_in(&list);
+    surrogate_search search = {self, column, 0, 0};
+    larder_status status = live_visit_rows(self, see_surrogate, &search, error);
+    if (!status && search.rows < self->state.rows)
+        status = live_check_count(self, search.rows, error);
     self->state.surrogate_column = column;
-    self->state.surrogate = 0;
-    for (size_t i = 0; !status && i < all.count; i++) {
-        status = load_values(self, all.items[i], error);
-        if (!status && !raise_surrogate(self, self->values[column], &self->state.surrogate))
-            status =
-                fail(error, LARDER_BAD_CALL,
-                     "--surrogate needs a column of whole numbers below 2^63, and %s of %s "
-                     "holds %s",
-                     show_string(self->layout.columns[column].name).text, self->name, show(self->values[column]).text);
-    }
-    buffer_release(&list);
+    self->state.surrogate = search.highest;
     return status;
 }
 
@@ -226,7 +224,7 @@ static larder_status follow_surrogates(live_table *self, live_rows added, larder
         larder_status status = load_values(self, added.items[i], error);
         if (status)
             return status;
-        if (!raise_surrogate(self, self->values[state->surrogate_column], &state->surrogate))
+        if (!raise_surrogate(self, state->surrogate_column, &state->surrogate))
             state->surrogate_column = SIZE_MAX;
     }
     return LARDER_OK;
@@ -239,7 +237,7 @@ larder_status live_edit(live_table *self, live_rows removed, live_rows added, la
     live_state next = self->state; /* each read puts the stored one back */
     larder_status status = LARDER_OK;
     for (size_t index = 0; !status && index < self->layout.index_count; index++)
-        status = edit_index((index_edit){self, index, removed, added, .check = NULL}, true, error);
+        status = edit_index((index_edit){self, index, removed, added, .check = NULL}, error);
     self->state = next;
     self->state.rows += added.count - removed.count;
     self->state.changed = os_now();

@@ -21,12 +21,21 @@ typedef struct {
 /* It may be run several times, each from the start. Only the last run's writes take effect. */
 typedef larder_status (*kv_work)(void *context, larder_error *error);
 
+/* A walk through the entries whose names begin with one byte. All zeros but `first` to begin. */
+typedef struct {
+    char first;
+    buffer position;
+    bool is_done;
+} kv_scan;
+
 typedef struct {
     /* Copies up to KV_MAX_READ values, all from one moment, to `memory`. One that is not there is NULL. */
     larder_status (*read)(kv *self, const larder_text *names, size_t count, larder_text *values, arena *memory,
                           larder_error *error);
-    /* Sets `entries` to all whose names begin with `first`, from one moment, in any order and perhaps repeated. */
-    larder_status (*scan)(kv *self, char first, buffer *entries, arena *memory, larder_error *error);
+    /* Sets `entries` to a scan's next few, perhaps none. They come in any order, and Redis may repeat some. */
+    larder_status (*step)(kv *self, kv_scan *scan, buffer *entries, arena *memory, larder_error *error);
+    /* Runs `work`, which writes nothing, so that the steps of a scan in it are all from one moment. */
+    larder_status (*view)(kv *self, kv_work work, void *context, larder_error *error);
     /* Makes the writes of `work` as if nothing else ran between its first read and its end. */
     larder_status (*change)(kv *self, kv_work work, void *context, larder_error *error);
     /* Puts about `size` bytes of writes in the place of everything. Their names differ, and are best in order. */
@@ -48,7 +57,7 @@ struct kv {
 larder_status kv_open_lmdb(const char *text, kv **opened, larder_error *error);
 larder_status kv_open_redis(const char *text, cancel_check cancel, kv **opened, larder_error *error);
 
-/* Adds a copy of an entry to the result of a scan. */
+/* Adds a copy of an entry to the result of a step. */
 static inline void kv_entry_append(buffer *entries, kv_entry entry, arena *memory)
 {
     entry.name.data = arena_copy(memory, entry.name);

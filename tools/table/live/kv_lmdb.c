@@ -5,11 +5,13 @@
 #include "table/live/kv.h"
 #include "table/live/lmdb_file.h"
 
+enum { STEP_BYTES = 192 << 10 };
+
 typedef struct {
     kv base;
     const char *name;
-    lmdb_file *file;  /* NULL while there is none */
-    MDB_txn *writing; /* during work */
+    lmdb_file *file;      /* NULL while there is none */
+    MDB_txn *transaction; /* during work */
     MDB_dbi database;
     bool replacing;
     int code; /* of the write that failed, which may only call for a larger map */
@@ -27,8 +29,8 @@ static larder_status open_file(lmdb_kv *self, bool create, larder_error *error)
 static larder_status run_read(lmdb_kv *self, lmdb_work work, void *context, larder_error *error)
 {
     int code = 0;
-    if (self->writing)
-        code = work(context, self->writing, self->database);
+    if (self->transaction)
+        code = work(context, self->transaction, self->database);
     else if (self->file)
         code = lmdb_read(self->file, work, context);
     return code ? lmdb_fail(self->name, code, error) : LARDER_OK;
@@ -64,7 +66,7 @@ static larder_status read_values(kv *base, const larder_text *names, size_t coun
 }
 
 typedef struct {
-    char first;
+    kv_scan *scan;
     buffer *entries;
     arena *memory;
 } scanning;
@@ -76,21 +78,29 @@ static int copy_entries(void *context, MDB_txn *transaction, MDB_dbi database)
     int code = mdb_cursor_open(transaction, database, &cursor);
     if (code)
         return code;
-    MDB_val name = {1, &job->first};
+    kv_scan *scan = job->scan;
+    MDB_val name = scan->position.size ? lmdb_value(buffer_text(&scan->position)) : (MDB_val){1, &scan->first};
     MDB_val value;
     code = mdb_cursor_get(cursor, &name, &value, MDB_SET_RANGE);
-    while (!code && *(const char *)name.mv_data == job->first) {
+    for (size_t size = 0; !code && *(const char *)name.mv_data == scan->first && size < STEP_BYTES;) {
         kv_entry_append(job->entries, (kv_entry){lmdb_text(name), lmdb_text(value)}, job->memory);
-        code = job->entries->failed || job->memory->failed ? ENOMEM : mdb_cursor_get(cursor, &name, &value, MDB_NEXT);
+        size += name.mv_size + value.mv_size;
+        code = mdb_cursor_get(cursor, &name, &value, MDB_NEXT);
     }
     mdb_cursor_close(cursor);
+    scan->is_done = code || *(const char *)name.mv_data != scan->first;
+    scan->position.size = 0;
+    if (!scan->is_done)
+        buffer_append(&scan->position, name.mv_data, name.mv_size);
+    if (scan->position.failed || job->entries->failed || job->memory->failed)
+        return ENOMEM;
     return code == MDB_NOTFOUND ? 0 : code;
 }
 
-static larder_status scan(kv *base, char first, buffer *entries, arena *memory, larder_error *error)
+static larder_status step(kv *base, kv_scan *scan, buffer *entries, arena *memory, larder_error *error)
 {
     entries->size = 0;
-    return run_read((lmdb_kv *)base, copy_entries, &(scanning){first, entries, memory}, error);
+    return run_read((lmdb_kv *)base, copy_entries, &(scanning){scan, entries, memory}, error);
 }
 
 static larder_status write_value(kv *base, larder_text name, larder_text value, larder_error *error)
@@ -100,11 +110,11 @@ static larder_status write_value(kv *base, larder_text name, larder_text value, 
     MDB_val data = lmdb_value(value);
     int code = MDB_KEYEXIST; /* which is how an append refuses a name that is out of order */
     if (!value.data)
-        code = mdb_del(self->writing, self->database, &key, NULL);
+        code = mdb_del(self->transaction, self->database, &key, NULL);
     else if (self->replacing)
-        code = mdb_put(self->writing, self->database, &key, &data, MDB_APPEND);
+        code = mdb_put(self->transaction, self->database, &key, &data, MDB_APPEND);
     if (code == MDB_KEYEXIST)
-        code = mdb_put(self->writing, self->database, &key, &data, 0);
+        code = mdb_put(self->transaction, self->database, &key, &data, 0);
     self->code = code == MDB_NOTFOUND ? 0 : code;
     return self->code ? lmdb_fail(self->name, code, error) : LARDER_OK;
 }
@@ -115,36 +125,41 @@ typedef struct {
     void *context;
     larder_error *error;
     larder_status status;
-} writing;
+} working;
 
 static int run_work(void *context, MDB_txn *transaction, MDB_dbi database)
 {
-    writing *job = context;
+    working *job = context;
     lmdb_kv *self = job->table;
     job->status = LARDER_OK;
     self->code = self->replacing ? mdb_drop(transaction, database, 0) : 0;
     if (self->code)
         return self->code;
-    self->writing = transaction;
+    self->transaction = transaction;
     self->database = database;
     job->status = job->work(job->context, job->error);
-    self->writing = NULL;
+    self->transaction = NULL;
     return job->status && !self->code ? ECANCELED : self->code;
 }
 
-static larder_status run_write(lmdb_kv *self, bool replacing, kv_work work, void *context, larder_error *error)
+static larder_status run_transaction(lmdb_kv *self, int (*run)(lmdb_file *, lmdb_work, void *), kv_work work,
+                                     void *context, larder_error *error)
 {
-    writing job = {self, work, context, error, LARDER_OK};
-    self->replacing = replacing;
-    int code = lmdb_write(self->file, run_work, &job);
+    working job = {self, work, context, error, LARDER_OK};
+    int code = run(self->file, run_work, &job);
     if (code == ECANCELED && job.status)
         return job.status;
     return code ? lmdb_fail(self->name, code, error) : LARDER_OK;
 }
 
+static larder_status view_state(kv *base, kv_work work, void *context, larder_error *error)
+{
+    return run_transaction((lmdb_kv *)base, lmdb_read, work, context, error);
+}
+
 static larder_status change(kv *base, kv_work work, void *context, larder_error *error)
 {
-    return run_write((lmdb_kv *)base, false, work, context, error);
+    return run_transaction((lmdb_kv *)base, lmdb_write, work, context, error);
 }
 
 static larder_status replace(kv *base, size_t size, kv_work work, void *context, larder_error *error)
@@ -155,7 +170,10 @@ static larder_status replace(kv *base, size_t size, kv_work work, void *context,
     int code = status ? 0 : lmdb_widen(self->file, size * HEADROOM + 1);
     if (code)
         return lmdb_fail(self->name, code, error);
-    return status ? status : run_write(self, true, work, context, error);
+    self->replacing = true;
+    status = status ? status : run_transaction(self, lmdb_write, work, context, error);
+    self->replacing = false;
+    return status;
 }
 
 static void close_kv(kv *base)
@@ -166,7 +184,7 @@ static void close_kv(kv *base)
 
 larder_status kv_open_lmdb(const char *text, kv **opened, larder_error *error)
 {
-    static const kv_ops ops = {read_values, scan, change, replace, write_value, close_kv};
+    static const kv_ops ops = {read_values, step, view_state, change, replace, write_value, close_kv};
     lmdb_kv *self = calloc(1, sizeof *self);
     if (!self)
         return fail_memory(error);

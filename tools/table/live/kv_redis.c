@@ -24,7 +24,7 @@ typedef struct {
     buffer draft; /* the key that a replacement fills */
     buffer turn;  /* the key that asks other writers to wait */
     bool has_turn;
-    enum { READING, CHANGING, REPLACING } doing;
+    enum { USUAL, SCANNING_AT_ONCE, REPLACING } doing;
     buffer writes; /* kv_entry: not yet sent */
     arena write_memory;
     size_t write_bytes;
@@ -94,52 +94,45 @@ static larder_status take_pairs(redis_kv *self, const redisReply *pairs, char fi
     return entries->failed || memory->failed ? fail_memory(error) : LARDER_OK;
 }
 
-static larder_status scan_in_steps(redis_kv *self, char first, buffer *entries, arena *memory, larder_error *error)
+static larder_status scan_at_once(redis_kv *self, kv_scan *scan, buffer *entries, arena *memory, larder_error *error)
 {
-    larder_text position = text_of("0");
-    larder_status status;
-    do {
-        command_on(self, "HSCAN", &self->key, 5);
-        larder_text arguments[] = {
-            position, text_of("MATCH"), {(char[]){first, '*'}, 2}, text_of("COUNT"), text_of(SCAN_STEP)};
-        for (size_t i = 0; i < COUNT_OF(arguments); i++)
-            redis_argument(&self->link, arguments[i]);
-        redisReply *reply;
-        if ((status = redis_finish(&self->link, &reply, error)))
-            return status;
-        if (reply->type == REDIS_REPLY_ARRAY && reply->elements == 2 && text_in(reply->element[0]).data) {
-            position = text_of(arena_copy(memory, text_in(reply->element[0])));
-            status = take_pairs(self, reply->element[1], first, entries, memory, error);
-        } else
-            status = redis_unexpected(&self->link, error);
-        freeReplyObject(reply);
-    } while (!status && !text_equal(position, text_of("0")));
+    redisReply *reply;
+    command_on(self, "HGETALL", &self->key, 0);
+    larder_status status = redis_finish(&self->link, &reply, error);
+    if (status)
+        return status;
+    status = take_pairs(self, reply, scan->first, entries, memory, error);
+    scan->is_done = true;
+    freeReplyObject(reply);
     return status;
 }
 
-/* Steps let the server serve others meanwhile. Only if one of them writes is the table read in a single command. */
-static larder_status scan(kv *base, char first, buffer *entries, arena *memory, larder_error *error)
+static larder_status step(kv *base, kv_scan *scan, buffer *entries, arena *memory, larder_error *error)
 {
     redis_kv *self = (redis_kv *)base;
     entries->size = 0;
-    if (self->doing == CHANGING)
-        return scan_in_steps(self, first, entries, memory, error);
-    command_on(self, "WATCH", &self->key, 0);
-    larder_status status = scan_in_steps(self, first, entries, memory, error);
+    if (self->doing == SCANNING_AT_ONCE)
+        return scan_at_once(self, scan, entries, memory, error);
+    command_on(self, "HSCAN", &self->key, 5);
+    larder_text position = scan->position.size ? buffer_text(&scan->position) : text_of("0");
+    larder_text arguments[] = {
+        position, text_of("MATCH"), {(char[]){scan->first, '*'}, 2}, text_of("COUNT"), text_of(SCAN_STEP)};
+    for (size_t i = 0; i < COUNT_OF(arguments); i++)
+        redis_argument(&self->link, arguments[i]);
+    redisReply *reply;
+    larder_status status = redis_finish(&self->link, &reply, error);
     if (status)
         return status;
-    bool undisturbed = false;
-    redis_command(&self->link, "MULTI", 0);
-    if ((status = execute(self, &undisturbed, error)) || undisturbed)
-        return status;
-    redisReply *reply;
-    entries->size = 0;
-    command_on(self, "HGETALL", &self->key, 0);
-    if ((status = redis_finish(&self->link, &reply, error)))
-        return status;
-    status = take_pairs(self, reply, first, entries, memory, error);
+    if (reply->type == REDIS_REPLY_ARRAY && reply->elements == 2 && text_in(reply->element[0]).size) {
+        position = text_in(reply->element[0]);
+        scan->is_done = text_equal(position, text_of("0"));
+        scan->position.size = 0;
+        buffer_append(&scan->position, position.data, position.size);
+        status = take_pairs(self, reply->element[1], scan->first, entries, memory, error);
+    } else
+        status = redis_unexpected(&self->link, error);
     freeReplyObject(reply);
-    return status;
+    return !status && scan->position.failed ? fail_memory(error) : status;
 }
 
 static void drop_writes(redis_kv *self)
@@ -190,20 +183,33 @@ static larder_status write_value(kv *base, larder_text name, larder_text value, 
 }
 
 /* A failure counts only if the table stood still: otherwise work may have read parts of two states. */
-static larder_status try_change(redis_kv *self, kv_work work, void *context, bool *won, larder_error *error)
+static larder_status try_work(redis_kv *self, kv_work work, void *context, bool *won, larder_error *error)
 {
     drop_writes(self);
     command_on(self, "WATCH", &self->key, 0);
-    self->doing = CHANGING;
     larder_status status = work(context, error);
-    self->doing = READING;
     redis_command(&self->link, "MULTI", 0);
     if (status)
         return execute(self, won, &(larder_error){0}) || *won ? status : LARDER_OK;
+    bool writes = self->writes.size > 0;
     queue_writes(self, &self->key);
     status = execute(self, won, error);
-    if (self->link.broken)
+    if (writes && self->link.broken)
         error_append(error, "\nThe change was made either wholly or not at all; it is safe to run it again.");
+    return status;
+}
+
+/* Steps let the server serve others meanwhile. Only if one of them writes is the table read in a single command. */
+static larder_status view_state(kv *base, kv_work work, void *context, larder_error *error)
+{
+    redis_kv *self = (redis_kv *)base;
+    bool undisturbed = false;
+    larder_status status = try_work(self, work, context, &undisturbed, error);
+    if (status || undisturbed)
+        return status;
+    self->doing = SCANNING_AT_ONCE;
+    status = work(context, error);
+    self->doing = USUAL;
     return status;
 }
 
@@ -258,7 +264,7 @@ static larder_status change(kv *base, kv_work work, void *context, larder_error 
         status = check_turn(self, rounds >= PATIENCE ? TURN_SLACK_MILLISECONDS + 2 * needed : 0, &may_try, error);
         if (!status && may_try) {
             int64_t start = os_milliseconds();
-            status = try_change(self, work, context, &won, error);
+            status = try_work(self, work, context, &won, error);
             needed = os_milliseconds() - start;
         }
         if (!status && !won && !self->has_turn)
@@ -309,7 +315,7 @@ static larder_status replace(kv *base, size_t size, kv_work work, void *context,
     self->drafted = 0;
     self->doing = REPLACING;
     status = work(context, error);
-    self->doing = READING;
+    self->doing = USUAL;
     status = status ? status : extend_draft(self, error);
     status = status ? status : swap_in_draft(self, error);
     if (status)
@@ -331,7 +337,7 @@ static void close_kv(kv *base)
 
 larder_status kv_open_redis(const char *text, cancel_check cancel, kv **opened, larder_error *error)
 {
-    static const kv_ops ops = {read_values, scan, change, replace, write_value, close_kv};
+    static const kv_ops ops = {read_values, step, view_state, change, replace, write_value, close_kv};
     redis_kv *self = calloc(1, sizeof *self);
     if (!self)
         return fail_memory(error);

@@ -178,6 +178,21 @@ larder_status live_group_take(live_table *self, live_group *group, live_row *row
     return name_damage(self, status, error);
 }
 
+larder_status live_add_rows(const live_table *self, larder_text records, rows *into, larder_text *values,
+                            larder_error *error)
+{
+    size_t width = self->layout.column_count;
+    while (records.size) {
+        larder_status status = record_take(&records, values, width, error);
+        if (status)
+            return name_damage(self, status, error);
+        for (size_t column = 0; column < width; column++)
+            rows_add_value(into, values[column]);
+        rows_end_row(into, into->first_line + into->count);
+    }
+    return LARDER_OK;
+}
+
 void live_name_key(size_t index, larder_text canonical, buffer *out)
 {
     buffer_append_byte(out, (char)(FIRST_INDEX + index));
@@ -202,7 +217,7 @@ larder_status live_name_row(live_table *self, size_t index, uint64_t number, lar
     return self->bytes.failed ? fail_memory(error) : LARDER_OK;
 }
 
-static larder_status decode_group(const live_table *self, kv_entry entry, live_group *group, larder_error *error)
+larder_status live_decode_group(const live_table *self, kv_entry entry, live_group *group, larder_error *error)
 {
     larder_text values[GROUP_WIDTH];
     larder_status status = record_take(&entry.value, values, GROUP_WIDTH, error);
@@ -238,7 +253,7 @@ static larder_status read_some(live_table *self, const larder_text *names, size_
     for (size_t i = 0; !status && i < count; i++) {
         groups[i] = (live_group){0};
         if (found[i].data)
-            status = decode_group(self, (kv_entry){names[i], found[i]}, &groups[i], error);
+            status = live_decode_group(self, (kv_entry){names[i], found[i]}, &groups[i], error);
     }
     return status;
 }
@@ -256,26 +271,6 @@ larder_status live_read(live_table *self, const larder_text *names, size_t count
     return read_some(self, names, count, groups, error);
 }
 
-static larder_status list_rows(live_table *self, const kv_entry *entries, size_t count, buffer *found,
-                               larder_error *error)
-{
-    larder_text state = {0};
-    for (size_t i = 0; i < count; i++)
-        if (text_equal(entries[i].name, text_of(STATE_NAME)))
-            state = entries[i].value;
-    larder_status status = check_state(self, state, error);
-    for (size_t i = 0; !status && i < count; i++) {
-        live_group group = {0};
-        if (entries[i].name.size > 1 && strchr("=#-", entries[i].name.data[1]))
-            status = decode_group(self, entries[i], &group, error);
-        for (live_row row; !status && group.numbers.size;) {
-            status = live_group_take(self, &group, &row, error);
-            buffer_append(found, &row, sizeof row);
-        }
-    }
-    return !status && found->failed ? fail_memory(error) : status;
-}
-
 int live_row_compare(const void *a, const void *b)
 {
     uint64_t left = ((const live_row *)a)->number;
@@ -283,30 +278,63 @@ int live_row_compare(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static size_t sort_distinct(live_row *list, size_t count)
+kv_scan live_scan_start(size_t index)
 {
-    if (count)
-        qsort(list, count, sizeof *list, live_row_compare);
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!kept || list[i].number != list[kept - 1].number)
-            list[kept++] = list[i];
-    return kept;
+    return (kv_scan){.first = (char)(FIRST_INDEX + index)};
 }
 
-larder_status live_read_all(live_table *self, buffer *found, larder_error *error)
+larder_status live_scan_step(live_table *self, kv_scan *scan, buffer *entries, arena *memory, larder_error *error)
 {
-    buffer entries = {0};
-    found->size = 0;
-    larder_status status = self->kv->ops->scan(self->kv, FIRST_INDEX, &entries, &self->scratch, error);
-    if (!status)
-        status = list_rows(self, (const void *)entries.data, entries.size / sizeof(kv_entry), found, error);
-    buffer_release(&entries);
+    larder_status status = is_cancelled(self->cancel) ? fail_cancelled(error)
+                                                      : self->kv->ops->step(self->kv, scan, entries, memory, error);
     if (status)
         return status;
-    size_t count = sort_distinct((void *)found->data, found->size / sizeof(live_row));
-    found->size = count * sizeof(live_row);
-    if (count != self->state.rows)
-        status = fail(error, LARDER_DAMAGED, "it should have %" PRIu64 " rows, and has %zu", self->state.rows, count);
-    return name_damage(self, status, error);
+    kv_entry *found = (kv_entry *)(void *)entries->data;
+    larder_text state = {0};
+    size_t groups = 0;
+    for (size_t i = 0; i < entries->size / sizeof *found; i++) {
+        if (found[i].name.size > 1 && strchr("=#-", found[i].name.data[1]))
+            found[groups++] = found[i];
+        else if (text_equal(found[i].name, text_of(STATE_NAME)))
+            state = found[i].value;
+    }
+    entries->size = groups * sizeof *found;
+    return state.data ? check_state(self, state, error) : live_read(self, NULL, 0, NULL, error);
+}
+
+static larder_status visit_group(live_table *self, kv_entry entry, live_visit visit, void *context, larder_error *error)
+{
+    live_group group = {0};
+    larder_status status = live_decode_group(self, entry, &group, error);
+    for (live_row row; !status && group.numbers.size;) {
+        status = live_group_take(self, &group, &row, error);
+        status = status ? status : visit(context, row, error);
+    }
+    return status;
+}
+
+larder_status live_visit_rows(live_table *self, live_visit visit, void *context, larder_error *error)
+{
+    kv_scan scan = live_scan_start(0);
+    buffer entries = {0};
+    arena memory = {0};
+    larder_status status = LARDER_OK;
+    while (!status && !scan.is_done) {
+        arena_reset(&memory);
+        status = live_scan_step(self, &scan, &entries, &memory, error);
+        for (size_t i = 0; !status && i < entries.size / sizeof(kv_entry); i++)
+            status = visit_group(self, ((const kv_entry *)(const void *)entries.data)[i], visit, context, error);
+    }
+    buffer_release(&scan.position);
+    buffer_release(&entries);
+    arena_release(&memory);
+    return status;
+}
+
+larder_status live_check_count(const live_table *self, uint64_t count, larder_error *error)
+{
+    if (count == self->state.rows)
+        return LARDER_OK;
+    error_set(error, LARDER_DAMAGED, "it should have %" PRIu64 " rows, and has %" PRIu64, self->state.rows, count);
+    return name_damage(self, LARDER_DAMAGED, error);
 }

@@ -8,6 +8,7 @@
 #include "table/live/kv.h"
 #include "table/live/records.h"
 #include "table/location.h"
+#include "table/rows.h"
 
 typedef struct {
     uint64_t stamp; /* changes whenever a key that had rows may have other rows */
@@ -66,6 +67,10 @@ typedef struct {
 /* Moves past a group's first row, and leaves its values in self->values. The group has rows while numbers.size > 0. */
 larder_status live_group_take(live_table *self, live_group *group, live_row *row, larder_error *error);
 
+/* Adds the rows that `records` hold. Any thread may call it, with its own room for one row's values. */
+larder_status live_add_rows(const live_table *self, larder_text records, rows *into, larder_text *values,
+                            larder_error *error);
+
 /* Appends the name of a key's group. */
 void live_name_key(size_t index, larder_text canonical, buffer *out);
 
@@ -79,8 +84,23 @@ larder_status live_read(live_table *self, const larder_text *names, size_t count
 /* For qsort and bsearch: by number. */
 int live_row_compare(const void *a, const void *b);
 
-/* Sets `found` to a live_row for every row of one state of the table, in order. */
-larder_status live_read_all(live_table *self, buffer *found, larder_error *error);
+/* A scan of one index's groups. The caller releases its position. */
+kv_scan live_scan_start(size_t index);
+
+/* Sets `entries` to the next few groups, as kv_entry, and `state` to one that is no older than they are. */
+larder_status live_scan_step(live_table *self, kv_scan *scan, buffer *entries, arena *memory, larder_error *error);
+
+/* Checks one of those. Any thread may call it. */
+larder_status live_decode_group(const live_table *self, kv_entry entry, live_group *group, larder_error *error);
+
+/* The row's values are in the table's `values`. */
+typedef larder_status (*live_visit)(void *context, live_row row, larder_error *error);
+
+/* Visits every row, in any order and perhaps twice. They are of one state within kv's view or change. */
+larder_status live_visit_rows(live_table *self, live_visit visit, void *context, larder_error *error);
+
+/* Fails unless a table in which this many rows were found is whole. */
+larder_status live_check_count(const live_table *self, uint64_t count, larder_error *error);
 
 /* Within kv's change or replace. A group with no rows is deleted. */
 larder_status live_write_group(live_table *self, larder_text name, live_group group, larder_error *error);
