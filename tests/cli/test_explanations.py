@@ -120,7 +120,7 @@ def test_a_key_of_another_column_or_index(larder):
 
 def test_typed_keys(larder):
     build(larder, [["day"], ["2024-03-04"]], "--key", "day:date")
-    assert "give --date-order dmy or --date-order mdy" in why(larder, "03/04/2024")
+    assert "give --date-order dmy or --date-order mdy\n" in why(larder, "03/04/2024")
     assert "no such day" in why(larder, "2023-02-29")
     lookup = ["lookup", "-", "--date-order", "dmy", "--with", "r.larder"]
     assert "give --date-order mdy for the input" in larder(*lookup, stdin="day\n03/04/2024\n", status=1).err

@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import subprocess
 
 import pytest
 from text_files import copy, csv_text, expect, passing, running, stored
@@ -168,6 +169,17 @@ def test_late_members_become_columns_in_order_of_appearance(larder, name, thread
     content = "".join(lines) if name == "a.jsonl" else f"[{','.join(lines)}]"
     out = copy(larder, name, content, then=["--threads", threads]).out.splitlines()
     assert (len(out), out[0], out[30201]) == (40001, "id,pad,c,b,a,last", "-1,,,here,,")
+
+
+def test_a_late_member_is_found_on_standard_input_where_that_can_wait(larder):
+    content = "".join(padded_lines(40000)) + '{"id":-1,"late":"here"}\n'
+    piped = gzip.compress(content.encode(), 1)
+    larder("build", "-", "--format", "jsonl", "--key", "id", "-o", "c.larder", stdin=piped)
+    assert larder("get", "c.larder", "-1").out == "id,pad,late\n-1,,here\n"
+    with (larder.folder / larder.write("a.jsonl", "skipped\n" + content)).open("rb", buffering=0) as file:
+        file.readline()
+        out = subprocess.check_output([larder.path, "dump", "-", "--format", "jsonl"], stdin=file)
+    assert out.endswith(b"\n-1,,here\n")
 
 
 def test_a_pipe_is_answered_row_by_row_and_loses_no_member(larder):

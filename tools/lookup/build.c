@@ -93,8 +93,8 @@ larder_status build_run(const build_plan *plan, copy_result *result, larder_erro
     location target;
     source *from = NULL;
     bound_layout bound = {0};
-    source_request request = {&plan->source, has_planned_columns, (void *)plan, plan->control.cancel,
-                              plan->control.threads};
+    source_request request = {&plan->source,        has_planned_columns,   (void *)plan,
+                              plan->control.cancel, plan->control.threads, true};
     larder_status status = choose_target(&plan->target, &target, error);
     if (!status)
         status = source_open(&request, &from, error);

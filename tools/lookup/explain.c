@@ -55,7 +55,7 @@ static void explain_invalid(inquiry *in, size_t part, const larder_error *reason
     say_cause(in, reason->status == LARDER_LIMIT ? "past a limit" : labels[rule_kind(rule)]);
     say(in, "The rule for %s is :%s, and %s", part_name(in, part).text, larder_rule_name(rule, name), reason->message);
     if (strstr(reason->message, " --date-order") || strstr(reason->message, " --decimal-comma"))
-        say(in, "In a lookup, that option goes straight after the input, before any --with");
+        say(in, "\nIn a lookup, that option goes straight after the input, before any --with");
 }
 
 /* Each part can be read alone. */

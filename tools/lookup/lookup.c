@@ -68,8 +68,8 @@ static larder_status open_tables(lookup *self, larder_error *error)
     larder_status status = self->steps ? check_standard_input(&self->plan, error) : fail_memory(error);
     for (size_t i = 0; !status && i < self->plan.step_count; i++)
         status = step_open(&self->steps[i], &self->plan, i, error);
-    source_request request = {&self->plan.input, has_key_columns, self, self->plan.control.cancel,
-                              self->plan.control.threads};
+    source_request request = {
+        &self->plan.input, has_key_columns, self, self->plan.control.cancel, self->plan.control.threads, false};
     if (!status)
         status = source_open(&request, &self->input, error);
     if (!status)

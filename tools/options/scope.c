@@ -72,6 +72,8 @@ larder_status scope_operand(scope *self, const char *text, larder_error *error)
     bool compresses = self->call->store.compression || (self->reference && self->reference->compiled.compression);
     if (compresses && parse_count(text, &level))
         error_append(error, "\nA level is written --compress=%s", text);
+    else if (which->bit == FOR_LOOKUP && !self->reference)
+        error_append(error, "\nA table to look rows up in follows --with");
     else if (which->bit & (FOR_BUILD | FOR_LOOKUP | FOR_DUMP))
         error_append(error, "\nAn output follows -o, and a list of columns has commas and no spaces");
     return LARDER_BAD_CALL;

@@ -93,7 +93,8 @@ struct source_request {
     larder_status (*accepts)(void *context, const schema *candidate, larder_error *error);
     void *context;
     cancel_check cancel;
-    size_t threads; /* for a pass of the source's own; 0 for one on each processor */
+    size_t threads;     /* for a pass of the source's own; 0 for one on each processor */
+    bool waits_for_end; /* nothing comes of a row before the last is read, so a pipe's rows may be held back */
 };
 
 /* Checks the location's options against its format, and reads as far as the header. */

@@ -376,8 +376,24 @@ larder_status os_write(os_file *file, const void *bytes, size_t size, larder_err
 larder_status os_seek(os_file *file, uint64_t offset, larder_error *error)
 {
     if (lseek(file->descriptor, (off_t)offset, SEEK_SET) < 0)
-        return fail_errno(error, "cannot write %s", file->name);
+        return fail_errno(error, "cannot seek in %s", file->name);
     return LARDER_OK;
+}
+
+larder_status os_keep_in_file(os_file *file, uint64_t limit, cancel_check cancel, larder_error *error)
+{
+    char bytes[64 << 10];
+    os_file copy = {0};
+    larder_status status = os_open_temporary(&copy, error);
+    for (size_t size = 1; !status && size && copy.size <= limit; copy.size += size)
+        if (!(status = os_read(file, bytes, sizeof bytes, &size, cancel, error)))
+            status = os_write(&copy, bytes, size, error);
+    if (!status)
+        status = os_seek(&copy, 0, error);
+    copy.name = file->name;
+    os_close(file);
+    *file = copy;
+    return status;
 }
 
 void os_close(os_file *file)

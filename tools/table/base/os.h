@@ -93,13 +93,16 @@ larder_status os_read_at(const os_file *file, uint64_t offset, void *into, size_
 /* A file under $TMPDIR for os_write and os_read_at. It has no name, so it vanishes however the process ends. */
 larder_status os_open_temporary(os_file *file, larder_error *error);
 
+/* Puts a temporary copy in the place of a pipe, ready to be read. It stops once the copy's size is past `limit`. */
+larder_status os_keep_in_file(os_file *file, uint64_t limit, cancel_check cancel, larder_error *error);
+
 /* For a path that os_is_stream. "-" is standard output. `path` must outlive the file. */
 larder_status os_open_stream(const char *path, os_file *file, larder_error *error);
 
 /* Writes all of it. Gives LARDER_CANCELLED if a pipe's reader has gone, as `head` does, and SIGPIPE is ignored. */
 larder_status os_write(os_file *file, const void *bytes, size_t size, larder_error *error);
 
-/* For a temporary file: the next os_write starts at `offset`. */
+/* For a regular file: the next os_read or os_write starts at `offset`. */
 larder_status os_seek(os_file *file, uint64_t offset, larder_error *error);
 
 void os_close(os_file *file);

@@ -55,6 +55,6 @@ larder_status csv_open_source(const source_request *request, char usual, source 
     *opened = &self->base;
     self->text =
         (chunker){.whole_rows = whole_rows, .context = &self->dialect, .overlong_hint = "is a quote unclosed?"};
-    larder_status status = chunker_open(&self->text, request, error);
+    larder_status status = chunker_open(&self->text, request, false, error);
     return status ? status : csv_find_dialect(request, usual, &self->text, &self->base, &self->dialect, error);
 }

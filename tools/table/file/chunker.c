@@ -4,11 +4,19 @@
 
 #include "table/base/simd.h"
 
-larder_status chunker_open(chunker *self, const source_request *request, larder_error *error)
+larder_status chunker_open(chunker *self, const source_request *request, bool keeps_pipe, larder_error *error)
 {
     self->name = location_name(request->location, false);
     self->line = 1;
-    return input_open(request->location, request->cancel, &self->input, error);
+    return input_open(request->location, keeps_pipe, request->cancel, &self->input, error);
+}
+
+larder_status chunker_rewind(chunker *self, larder_error *error)
+{
+    self->pending.size = 0;
+    self->line = 1;
+    self->has_cut = self->pause_told = self->at_end = false;
+    return input_rewind(self->input, error);
 }
 
 void chunker_release(chunker *self)

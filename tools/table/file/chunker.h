@@ -19,8 +19,9 @@ typedef struct {
     bool at_end;     /* `pending` is all that is left */
 } chunker;
 
-/* The caller sets whole_rows, and what goes with it, before the first cut. */
-larder_status chunker_open(chunker *self, const source_request *request, larder_error *error);
+/* The caller sets whole_rows, and what goes with it, before the first cut. `keeps_pipe` is input_open's. */
+larder_status chunker_open(chunker *self, const source_request *request, bool keeps_pipe, larder_error *error);
+larder_status chunker_rewind(chunker *self, larder_error *error);
 void chunker_release(chunker *self);
 
 /* For finding a header: reads more into `pending`, and drops bytes from its start. */

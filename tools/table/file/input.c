@@ -13,6 +13,7 @@ struct input {
     input_stage bottom;
     input_stage *top;
     os_file file;
+    const char *encoding;
     uint64_t position;
     cancel_check cancel;
 };
@@ -102,25 +103,57 @@ static larder_status add_decoder(input *self, const char *encoding, larder_error
     return stage_add_decoder(&self->top, encoding, error);
 }
 
-larder_status input_open(const location *from, cancel_check cancel, input **opened, larder_error *error)
+static larder_status add_stages(input *self, larder_error *error)
 {
-    input *self = calloc(1, sizeof *self);
+    self->bottom = (input_stage){.produce = read_file, .name = self->file.name};
+    larder_status status = add_unpacker(self, error);
+    return status ? status : add_decoder(self, self->encoding, error);
+}
+
+static void release_stages(input *self)
+{
+    while (self->top != &self->bottom) {
+        input_stage *stage = self->top;
+        self->top = stage->below;
+        if (stage->release)
+            stage->release(stage);
+        buffer_release(&stage->ahead);
+        free(stage);
+    }
+    buffer_release(&self->bottom.ahead);
+}
+
+larder_status input_open(const location *from, bool keeps_pipe, cancel_check cancel, input **opened,
+                         larder_error *error)
+{
+    input *self = malloc(sizeof *self);
     if (!self)
         return fail_memory(error);
-    self->top = &self->bottom;
-    self->cancel = cancel;
+    *self = (input){.top = &self->bottom, .encoding = from->encoding, .cancel = cancel};
     larder_status status = os_open_to_read(from->text, &self->file, error);
-    self->bottom = (input_stage){.produce = read_file, .name = self->file.name};
+    if (!status && keeps_pipe && !self->file.regular)
+        status = os_keep_in_file(&self->file, UINT64_MAX, cancel, error);
     if (!status)
-        status = add_unpacker(self, error);
-    if (!status)
-        status = add_decoder(self, from->encoding, error);
+        status = add_stages(self, error);
     if (status) {
         input_close(self);
         return status;
     }
     *opened = self;
     return LARDER_OK;
+}
+
+bool input_can_rewind(const input *self)
+{
+    return self->file.regular;
+}
+
+larder_status input_rewind(input *self, larder_error *error)
+{
+    release_stages(self);
+    self->position = 0;
+    larder_status status = os_seek(&self->file, self->file.start, error);
+    return status ? status : add_stages(self, error);
 }
 
 larder_status input_read(input *self, char *into, size_t capacity, size_t *size, larder_error *error)
@@ -161,15 +194,7 @@ void input_close(input *self)
 {
     if (!self)
         return;
-    while (self->top != &self->bottom) {
-        input_stage *stage = self->top;
-        self->top = stage->below;
-        if (stage->release)
-            stage->release(stage);
-        buffer_release(&stage->ahead);
-        free(stage);
-    }
-    buffer_release(&self->bottom.ahead);
+    release_stages(self);
     os_close(&self->file);
     free(self);
 }

@@ -7,8 +7,16 @@
 
 typedef struct input input;
 
-/* Refuses, by name, a file that is plainly not text, such as a workbook or a .caw file. */
-larder_status input_open(const location *from, cancel_check cancel, input **opened, larder_error *error);
+/*
+ * Refuses, by name, a file that is plainly not text, such as a workbook or a .caw file. With `keeps_pipe`, a pipe is
+ * first copied to a temporary file.
+ */
+larder_status input_open(const location *from, bool keeps_pipe, cancel_check cancel, input **opened,
+                         larder_error *error);
+
+/* Only a file can be read again. */
+bool input_can_rewind(const input *self);
+larder_status input_rewind(input *self, larder_error *error);
 
 /*
  * Waits for at least one byte; `*size` is 0 only at the end. A byte order mark is left out. `into` is a buffer's

@@ -53,13 +53,11 @@ static bool lacks_line_ends(json_reader *self, larder_text text)
     return size && count_line_ends(text.data, size) == 0;
 }
 
-larder_status json_reader_start(json_reader *self, const source_request *request, bool lines, larder_error *error)
+larder_status json_reader_start(json_reader *self, bool lines, larder_error *error)
 {
     chunker *text = &self->text;
-    chunker_release(text);
-    *text = (chunker){0};
-    larder_status status = chunker_open(text, request, error);
-    while (!status && !(status = chunker_read_more(text, error))) {
+    larder_status status;
+    while (!(status = chunker_read_more(text, error))) {
         char *end = text->pending.data + text->pending.size;
         *end = '\0';
         const char *first = json_skip_space(&(json_scanner){0}, text->pending.data);
@@ -186,7 +184,9 @@ larder_status json_open_source(const source_request *request, bool lines, source
     self->base = (source){.ops = &json_ops, .name = location_name(from, false), .marks_values = true};
     *opened = &self->base;
     self->table = (json_table){.name = self->base.name, .null_text = text_of(from->null_text)};
-    larder_status status = json_reader_start(self, request, lines, error);
+    larder_status status = chunker_open(&self->text, request, request->waits_for_end && !from->columns, error);
+    if (!status)
+        status = json_reader_start(self, lines, error);
     if (!status)
         status =
             self->table.shape == JSON_PAIRS ? name_pairs(self, from, error) : json_find_columns(self, request, error);

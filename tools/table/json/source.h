@@ -20,8 +20,8 @@ typedef struct {
     larder_layout layout;
 } json_reader;
 
-/* Opens the text, or opens it again, and tells its shape. `lines` says that it was called JSON Lines. */
-larder_status json_reader_start(json_reader *self, const source_request *request, bool lines, larder_error *error);
+/* Tells the shape of the text, which is at its start. `lines` says that it was called JSON Lines. */
+larder_status json_reader_start(json_reader *self, bool lines, larder_error *error);
 
 /* Cuts a chunk of the text itself, passing over what is held. */
 larder_status json_reader_cut(json_reader *self, batch *into, bool *done, larder_error *error);

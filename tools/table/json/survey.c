@@ -11,7 +11,7 @@ enum { PIPE_BYTES = 32 << 20, PIPE_MILLISECONDS = 500 };
 typedef struct {
     json_reader *reader;
     const source_request *request;
-    bool can_reopen;
+    bool can_rewind;
     batch chunk;
     uint64_t objects;
     uint64_t bytes;
@@ -61,7 +61,7 @@ static bool wants_more(survey *self)
         return false;
     if (self->request->location->columns) /* only their spelling is looked for */
         return self->objects + self->bad_rows == 0;
-    return self->can_reopen ? !has_members : pipe_has_more(self);
+    return self->can_rewind ? !has_members : pipe_has_more(self);
 }
 
 static larder_status survey_chunk(survey *self, larder_error *error)
@@ -76,7 +76,7 @@ static larder_status survey_chunk(survey *self, larder_error *error)
     if (status || done)
         return status;
     self->bytes += chunk->raw.size;
-    if (!self->can_reopen)
+    if (!self->can_rewind)
         json_reader_hold(reader, chunk);
     status = json_survey(&reader->table, chunk, reader->text.at_end, &self->objects, error);
     if (self->bad_rows == 0)
@@ -159,23 +159,25 @@ static larder_status settle_columns(survey *self, larder_error *error)
 
 larder_status json_find_columns(json_reader *reader, const source_request *request, larder_error *error)
 {
-    survey self = {.reader = reader, .request = request, .can_reopen = !os_is_stream(request->location->text)};
+    survey self = {.reader = reader, .request = request, .can_rewind = input_can_rewind(reader->text.input)};
     larder_status status = LARDER_OK;
     for (bool more = true; !status && more;)
         if (!(status = survey_chunk(&self, error)))
             more = wants_more(&self);
     batch_release(&self.chunk, NULL);
-    if (!status && self.can_reopen && reader->table.members.count && !reader->text.at_end &&
+    if (!status && self.can_rewind && reader->table.members.count && !reader->text.at_end &&
         !request->location->columns)
         status = json_survey_rest(reader, request, error);
     if (!status && reader->held.failed)
         status = fail_memory(error);
     if (!status)
         status = settle_columns(&self, error);
-    if (status || !self.can_reopen)
+    if (status || !self.can_rewind)
         return status;
     json_shape shape = reader->table.shape;
-    status = json_reader_start(reader, request, shape == JSON_LINES, error);
+    status = chunker_rewind(&reader->text, error);
+    if (!status)
+        status = json_reader_start(reader, shape == JSON_LINES, error);
     if (!status && reader->table.shape != shape)
         return fail(error, LARDER_MALFORMED, "%s changed while it was being read; try again", reader->base.name);
     return status;

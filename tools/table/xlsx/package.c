@@ -80,18 +80,8 @@ static larder_status archive_failure(const package *self, zip_error_t *cause, la
 /* A zip archive is read from its end, so a pipe's bytes are kept in a file. */
 static larder_status keep_in_file(package *self, os_file *file, larder_error *error)
 {
-    os_file copy = {0};
-    char *bytes = arena_alloc(&self->memory, PACKED_BYTES);
-    larder_status status = bytes ? os_open_temporary(&copy, error) : fail_memory(error);
-    for (size_t size = 1; !status && size;) {
-        if (!(status = os_read(file, bytes, PACKED_BYTES, &size, self->cancel, error)))
-            status = os_write(&copy, bytes, size, error);
-        if (!status && (copy.size += size) > MOST_EXPANSION)
-            status = package_too_large(self, error);
-    }
-    os_close(file);
-    *file = copy;
-    return status;
+    larder_status status = os_keep_in_file(file, MOST_EXPANSION, self->cancel, error);
+    return !status && file->size > MOST_EXPANSION ? package_too_large(self, error) : status;
 }
 
 static larder_status check_kind(const package *self, os_file *file, larder_error *error)
