@@ -46,6 +46,14 @@ static inline bool key_is_canonical(larder_text value, larder_rule rule)
     }
 }
 
+enum { KEY_LONGEST_LOWERED = 64 };
+
+/* Likewise for a text rule with :nocase, and canonical bytes that are what plain_lower makes of a short value. */
+static inline bool key_needs_only_lowering(larder_text value)
+{
+    return value.size - 1 < KEY_LONGEST_LOWERED && value.data && plain_ends(value) && plain_ascii(value, false);
+}
+
 /*
  * The four functions that append give LARDER_OK, or else append nothing and give LARDER_NULL_KEY, LARDER_INVALID_KEY,
  * LARDER_LIMIT, LARDER_NO_MEMORY or LARDER_UNSUPPORTED (too old a utf8proc). A reason is worded only if `why` is not

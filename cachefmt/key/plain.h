@@ -55,6 +55,52 @@ static inline bool plain_ascii(larder_text value, bool without_capitals)
     return without_capitals ? plain_scan(value, false, 'A', 'Z') : plain_scan(value, false, 0x80, 0x7f);
 }
 
+static inline uint64_t plain_lower_word(uint64_t word)
+{
+    return word | (plain_between(word, 'A', 'Z') & EACH_BYTE(0x80)) >> 2;
+}
+
+/* Copies ASCII, which is not empty, with its capitals made small. */
+static inline void plain_lower(char *out, larder_text value)
+{
+    uint64_t word;
+    if (value.size < 4) {
+        for (size_t i = 0; i < value.size; i++)
+            out[i] = (char)plain_lower_word((unsigned char)value.data[i]);
+        return;
+    }
+    if (value.size < 8) {
+        word = plain_lower_word(plain_short_word(value.data, value.size));
+        memcpy(out, &(uint32_t){(uint32_t)(word >> 32)}, 4);
+        memcpy(out + value.size - 4, &(uint32_t){(uint32_t)word}, 4);
+        return;
+    }
+    for (size_t i = 0; i + 8 < value.size; i += 8) {
+        word = plain_lower_word(plain_word(value.data + i));
+        memcpy(out + i, &word, 8);
+    }
+    word = plain_lower_word(plain_word(value.data + value.size - 8));
+    memcpy(out + value.size - 8, &word, 8);
+}
+
+/* Not zero unless `a` is ASCII, and `b` is the same but for the case of its letters. */
+static inline uint64_t plain_unlikeness(uint64_t a, uint64_t b)
+{
+    uint64_t case_bits = (plain_between(a | EACH_BYTE(0x20), 'a', 'z') & EACH_BYTE(0x80)) >> 2;
+    return ((a ^ b) & ~case_bits) | (a & EACH_BYTE(0x80));
+}
+
+/* For a size that is not 0. */
+static inline bool plain_same_but_for_case(const char *a, const char *b, size_t size)
+{
+    if (size < 8)
+        return !plain_unlikeness(plain_short_word(a, size), plain_short_word(b, size));
+    uint64_t unlike = plain_unlikeness(plain_word(a + size - 8), plain_word(b + size - 8));
+    for (size_t i = 0; i + 8 < size; i += 8)
+        unlike |= plain_unlikeness(plain_word(a + i), plain_word(b + i));
+    return !unlike;
+}
+
 extern const uint64_t lrd_plain_letter_steps[256];
 
 /* Whether a value is ASCII and common letters of other scripts, which are in NFC however they are combined. */

@@ -29,33 +29,6 @@ larder_text lrd_key_trim(larder_text value)
     return (larder_text){kept.at, (size_t)(kept.end - kept.at)};
 }
 
-static inline uint64_t lower_word(uint64_t word)
-{
-    return word | (plain_between(word, 'A', 'Z') & EACH_BYTE(0x80)) >> 2;
-}
-
-static void lower_ascii(char *out, larder_text value)
-{
-    uint64_t word;
-    if (value.size < 4) {
-        for (size_t i = 0; i < value.size; i++)
-            out[i] = ascii_lower(value.data[i]);
-        return;
-    }
-    if (value.size < 8) {
-        word = lower_word(plain_short_word(value.data, value.size));
-        memcpy(out, &(uint32_t){(uint32_t)(word >> 32)}, 4);
-        memcpy(out + value.size - 4, &(uint32_t){(uint32_t)word}, 4);
-        return;
-    }
-    for (size_t i = 0; i + 8 < value.size; i += 8) {
-        word = lower_word(plain_word(value.data + i));
-        memcpy(out + i, &word, 8);
-    }
-    word = lower_word(plain_word(value.data + value.size - 8));
-    memcpy(out + value.size - 8, &word, 8);
-}
-
 /* Applies the flags to a character where that gives one character. Else returns -1. */
 static int32_t fold_simply(int32_t point, unsigned wanted)
 {
@@ -132,7 +105,7 @@ larder_status lrd_text_canonical(key_task *task)
         return end ? key_commit(task->out, end) : lrd_text_normalise(task);
     }
     if (task->rule & LARDER_RULE_NOCASE)
-        lower_ascii(out, value);
+        plain_lower(out, value);
     else
         memcpy(out, value.data, value.size);
     return key_commit(task->out, out + value.size);

@@ -80,18 +80,27 @@ ALWAYS_INLINE bool is_usual_row(const usual_way *way, uint64_t offset)
 }
 
 /* A key that begins with a quote would equal the stored form of another value. */
-ALWAYS_INLINE bool spells_alike(const usual_way *way, const uint8_t *row, larder_text key)
+ALWAYS_INLINE bool spells_alike(const usual_way *way, bool nocase, const uint8_t *row, larder_text key)
 {
     row_view view = {row + SEAL_SIZE, (const char *)row + SEAL_SIZE + way->columns, FORM_SHORT};
     larder_text field = row_field(view, way->key_column);
-    return LIKELY(key.data && field.size == key.size && same_bytes(field.data, key.data, key.size) &&
+    return LIKELY(key.data && field.size == key.size &&
+                  (nocase && key.size ? plain_same_but_for_case(key.data, field.data, key.size)
+                                      : same_bytes(field.data, key.data, key.size)) &&
                   field.data[0] != '"');
 }
 
-ALWAYS_INLINE larder_status take_key(window *self, const usual_way *way, search *one, size_t item)
+ALWAYS_INLINE larder_status take_key(window *self, const usual_way *way, bool nocase, search *one, size_t item)
 {
     larder_text key = self->parts[item];
-    if (LIKELY(key_is_canonical(key, way->rule))) {
+    lrd_buffer *keys = &self->cursor->keys;
+    char *lowered = nocase && LIKELY(key_needs_only_lowering(key)) ? lrd_extend(keys, key.size) : NULL;
+    if (lowered) {
+        *one = (search){.key_at = keys->size - key.size, .key_size = (uint32_t)key.size};
+        plain_lower(lowered, key);
+        aim(&way->view, one, (larder_text){lowered, key.size});
+        self->each[item] = LARDER_MISS;
+    } else if (!nocase && LIKELY(key_is_canonical(key, way->rule))) {
         *one = (search){.key_at = KEY_IN_PLACE};
         aim(&way->view, one, key);
         self->each[item] = LARDER_MISS;
@@ -117,13 +126,13 @@ ALWAYS_INLINE void take_bucket(window *self, const usual_way *way, search *one, 
     enlist(&self->buckets, item);
 }
 
-ALWAYS_INLINE larder_status take_row(window *self, const usual_way *way, search *one, size_t item)
+ALWAYS_INLINE larder_status take_row(window *self, const usual_way *way, bool nocase, search *one, size_t item)
 {
     if (!one->reference)
         return LARDER_OK;
     const uint8_t *row = way->bytes + one->reference;
     bool found = is_usual_row(way, one->reference);
-    if (LIKELY(found) && UNLIKELY(!spells_alike(way, row, self->parts[item]))) {
+    if (LIKELY(found) && UNLIKELY(!spells_alike(way, nocase, row, self->parts[item]))) {
         bool same = false;
         LRD_TRY(lrd_compare_keys(self, item, row, &same));
         found = same;
@@ -138,7 +147,7 @@ ALWAYS_INLINE larder_status take_row(window *self, const usual_way *way, search 
 }
 
 /* While one group's buckets or rows are on their way, the next is being worked on. */
-__attribute__((flatten)) static larder_status search_usual_way(window *self, size_t count)
+ALWAYS_INLINE larder_status search_in_groups(window *self, size_t count, bool nocase)
 {
     const usual_way way = self->cursor->usual;
     search *searches = self->searches;
@@ -147,7 +156,7 @@ __attribute__((flatten)) static larder_status search_usual_way(window *self, siz
         size_t buckets = keys - LAG;
         size_t rows = buckets - LAG;
         for (size_t item = keys; item < smaller(keys + BURST, count); item++)
-            LRD_TRY(take_key(self, &way, &searches[item], item));
+            LRD_TRY(take_key(self, &way, nocase, &searches[item], item));
         for (size_t item = buckets; item < smaller(buckets + BURST, count); item++)
             take_bucket(self, &way, &searches[item], item);
         for (size_t item = keys; item < smaller(keys + BURST, count); item++)
@@ -155,9 +164,15 @@ __attribute__((flatten)) static larder_status search_usual_way(window *self, siz
         for (size_t item = buckets; item < smaller(buckets + BURST, count); item++)
             prefetch_lines(way.bytes, searches[item].reference, way.row_reach);
         for (size_t item = rows; item < smaller(rows + BURST, count); item++)
-            LRD_TRY(take_row(self, &way, &searches[item], item));
+            LRD_TRY(take_row(self, &way, nocase, &searches[item], item));
     }
     return LARDER_OK;
+}
+
+__attribute__((flatten)) static larder_status search_usual_way(window *self, size_t count)
+{
+    return self->cursor->usual.rule & LARDER_RULE_NOCASE ? search_in_groups(self, count, true)
+                                                         : search_in_groups(self, count, false);
 }
 
 /* ---- The calls ---- */
@@ -231,13 +246,12 @@ __attribute__((noinline)) static larder_status find_one(larder_cursor *cursor, c
 }
 
 /* So few instructions wait for the row that the processor can already ask for the bucket of the caller's next key. */
-__attribute__((flatten)) larder_status larder_find(larder_cursor *cursor, const larder_text *parts, larder_row *row)
+ALWAYS_INLINE larder_status find_usual_way(larder_cursor *cursor, bool nocase, larder_text key,
+                                           const larder_text *parts, larder_row *row)
 {
     const usual_way *way = &cursor->usual;
-    if (UNLIKELY(!cursor->has_usual_way || !key_is_canonical(*parts, way->rule)))
-        return find_one(cursor, parts, row);
     search one;
-    aim(&way->view, &one, *parts);
+    aim(&way->view, &one, key);
     prefetch(one.bucket, BUCKET_SIZE);
     cursor_stop(cursor);
     bucket_verdict verdict;
@@ -249,11 +263,33 @@ __attribute__((flatten)) larder_status larder_find(larder_cursor *cursor, const 
     if (verdict == KEY_IS_ABSENT)
         return LARDER_MISS;
     prefetch_lines(way->bytes, reference, way->row_reach);
-    if (UNLIKELY(!reference || !is_usual_row(way, reference) || !spells_alike(way, way->bytes + reference, *parts)))
+    if (UNLIKELY(!reference || !is_usual_row(way, reference) ||
+                 !spells_alike(way, nocase, way->bytes + reference, *parts)))
         return find_one(cursor, parts, row);
     if (row)
         *row = (larder_row)(uintptr_t)(way->bytes + reference);
     return LARDER_OK;
+}
+
+__attribute__((flatten, noinline)) static larder_status find_without_case(larder_cursor *cursor,
+                                                                          const larder_text *parts, larder_row *row)
+{
+    char lowered[KEY_LONGEST_LOWERED];
+    if (UNLIKELY(!key_needs_only_lowering(*parts)))
+        return find_one(cursor, parts, row);
+    plain_lower(lowered, *parts);
+    return find_usual_way(cursor, true, (larder_text){lowered, parts->size}, parts, row);
+}
+
+__attribute__((flatten)) larder_status larder_find(larder_cursor *cursor, const larder_text *parts, larder_row *row)
+{
+    if (UNLIKELY(!cursor->has_usual_way))
+        return find_one(cursor, parts, row);
+    if (cursor->usual.rule & LARDER_RULE_NOCASE)
+        return find_without_case(cursor, parts, row);
+    if (UNLIKELY(!key_is_canonical(*parts, cursor->usual.rule)))
+        return find_one(cursor, parts, row);
+    return find_usual_way(cursor, false, *parts, parts, row);
 }
 
 larder_status lrd_find_places(larder_cursor *cursor, const row_key *places, size_t count, larder_status *each)

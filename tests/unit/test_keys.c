@@ -308,6 +308,23 @@ static void networks_are_intervals(void **state)
     lrd_buffer_release(&end);
 }
 
+/* Every pair of bytes, at every place of values of each size that the comparison treats differently. */
+static void only_the_case_of_a_letter_may_differ(void **state)
+{
+    (void)state;
+    const size_t sizes[] = {1, 3, 4, 7, 8, 9, 17};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        for (size_t change = 0; change < sizes[i] << 16; change++) {
+            char left[] = "aZ@[`{09 Az~xyzXY", right[] = "Az@[`{09 aZ~XyZxy";
+            char a = left[change >> 16] = (char)(change >> 8);
+            char b = right[change >> 16] = (char)change;
+            bool expected = (unsigned char)a < 0x80 && ascii_lower(a) == ascii_lower(b);
+            if (plain_same_but_for_case(left, right, sizes[i]) != expected)
+                fail_msg("size %zu, change %zx", sizes[i], change);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -315,6 +332,7 @@ int main(void)
         cmocka_unit_test(rules_have_names),
         cmocka_unit_test(a_value_called_canonical_is_its_own_bytes),
         cmocka_unit_test(the_quick_way_for_text_agrees_with_the_whole_rule),
+        cmocka_unit_test(only_the_case_of_a_letter_may_differ),
         cmocka_unit_test(limits_hold_to_the_byte),
         cmocka_unit_test(numbers_sort_and_subtract_as_integers_do),
         cmocka_unit_test(widths_are_exact),
