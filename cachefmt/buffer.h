@@ -17,6 +17,14 @@ typedef struct {
     bool failed;
 } lrd_buffer;
 
+/* Copies bytes that are usually few, between places that both have slack. */
+ALWAYS_INLINE void copy_short(uint8_t *out, const uint8_t *bytes, size_t size)
+{
+    memcpy(out, bytes, LRD_SLACK);
+    if (UNLIKELY(size > LRD_SLACK))
+        memcpy(out, bytes, size);
+}
+
 uint8_t *lrd_buffer_grow(lrd_buffer *self, size_t extra);
 void lrd_buffer_release(lrd_buffer *self);
 

@@ -80,19 +80,27 @@ static size_t escape_character(larder_text text, char out[LONGEST_ESCAPE])
     return (size_t)size;
 }
 
-lrd_shown lrd_show(larder_text value)
+static lrd_shown show_between(const char *quote, larder_text value, size_t longest)
 {
-    if (!value.data)
-        return (lrd_shown){"NULL"};
-    lrd_shown shown = {"\""};
-    size_t used = 1;
-    while (value.size && used + LONGEST_ESCAPE + sizeof "\"..." < sizeof shown.text) {
+    lrd_shown shown;
+    size_t used = (size_t)snprintf(shown.text, sizeof shown.text, "%s", quote);
+    while (value.size && used < longest && used + LONGEST_ESCAPE + sizeof "\"..." < sizeof shown.text) {
         size_t taken = escape_character(value, shown.text + used);
         used += strlen(shown.text + used);
         value = (larder_text){value.data + taken, value.size - taken};
     }
-    (void)snprintf(shown.text + used, sizeof shown.text - used, "\"%s", value.size ? "..." : "");
+    (void)snprintf(shown.text + used, sizeof shown.text - used, "%s%s", quote, value.size ? "..." : "");
     return shown;
+}
+
+lrd_shown lrd_show(larder_text value)
+{
+    return value.data ? show_between("\"", value, SIZE_MAX) : (lrd_shown){"NULL"};
+}
+
+lrd_shown lrd_show_name(const char *name, size_t longest)
+{
+    return show_between("", (larder_text){name, strlen(name)}, longest);
 }
 
 lrd_shown lrd_show_string(const char *value)

@@ -33,4 +33,7 @@ typedef struct {
 lrd_shown lrd_show(larder_text value);
 lrd_shown lrd_show_string(const char *value);
 
+/* A name, with no quotes, and shortened to about `longest` bytes. */
+lrd_shown lrd_show_name(const char *name, size_t longest);
+
 #endif

@@ -187,6 +187,11 @@ typedef struct {
     larder_ties overlaps;
 } larder_index;
 
+#define LARDER_MAX_INDEX_COLUMNS (LARDER_MAX_KEY_PARTS + 2)
+
+/* Lists the columns that place a row in an index: the key's, and then any from and to column. Returns how many. */
+LARDER_API size_t larder_index_columns(const larder_index *index, size_t columns[LARDER_MAX_INDEX_COLUMNS]);
+
 typedef struct {
     const larder_column *columns;
     size_t column_count;

@@ -2,6 +2,17 @@
 
 #include "error.h"
 
+size_t larder_index_columns(const larder_index *index, size_t columns[LARDER_MAX_INDEX_COLUMNS])
+{
+    size_t count = smaller(index->part_count, LARDER_MAX_KEY_PARTS);
+    memcpy(columns, index->columns, count * sizeof *columns);
+    if (index->kind != LARDER_INDEX_EQUAL)
+        columns[count++] = index->from_column;
+    if (index->kind == LARDER_INDEX_RANGE)
+        columns[count++] = index->to_column;
+    return count;
+}
+
 static larder_status check_probe(const larder_layout *layout, const larder_index *index, larder_error *error)
 {
     if (index->from_column >= layout->column_count ||

@@ -70,12 +70,4 @@ larder_status lrd_read_directory(larder_cache *cache, larder_error *error);
 void lrd_set_damaged(const larder_cache *cache, larder_error *error, const char *piece, uint64_t offset);
 #define lrd_damaged(cache, error, piece, offset) (lrd_set_damaged(cache, error, piece, offset), LARDER_DAMAGED)
 
-/* Copies the fields of an options struct that the caller's version of larder.h has. */
-static inline void copy_options(void *out, size_t size, const void *options)
-{
-    memset(out, 0, size);
-    if (options)
-        memcpy(out, options, smaller(size, *(const size_t *)options));
-}
-
 #endif

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "options.h"
 #include "read/cache.h"
 
 struct larder_follower {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "format/file.h"
+#include "options.h"
 #include "read/blocks.h"
 
 bool larder_is_cache(const void *start, size_t size)

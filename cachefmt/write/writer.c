@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "options.h"
 #include "read/cache.h"
 #include "write/compressor.h"
 #include "write/pack.h"
@@ -12,12 +13,8 @@ enum { SLICE_SIZE = 256 << 10, OWN_PACK_SIZE = 64 << 10, SMALLEST_BATCH = 64 << 
 void lrd_blame_source(const larder_writer *writer, larder_status status, larder_error *error)
 {
     lrd_error_set(error, status, "%s", "");
-    if (!*writer->options.source)
-        return;
-    /* Without its quotes, as the place of a fault is usually written. */
-    lrd_shown name = lrd_show_string(writer->options.source);
-    *strrchr(name.text, '"') = '\0';
-    lrd_error_append(error, "%s, ", name.text + 1);
+    if (*writer->options.source)
+        lrd_error_append(error, "%s, ", lrd_show_name(writer->options.source, SIZE_MAX).text);
 }
 
 larder_status lrd_refuse_row(const larder_writer *writer, uint64_t line, const larder_error *reason,

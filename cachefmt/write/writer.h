@@ -1,14 +1,13 @@
 /*
- * Rows are encoded in packs, in parallel, and go straight to the output. Their entries wait on shelves. At the end
- * each index is built shard by shard, in parallel: its entries are sorted, and flow through ties.c and, if they have
- * bounds, sweep.c and tree.c, into table.c.
+ * Rows are encoded in packs, in parallel, and go straight to the output, which file/ takes to the disk. Their entries
+ * wait on shelves. At the end index/ builds each index from those, shard by shard and in parallel.
  */
 #ifndef CACHEFMT_WRITE_WRITER_H
 #define CACHEFMT_WRITE_WRITER_H
 
 #include "format/file.h"
-#include "write/output.h"
-#include "write/shelf.h"
+#include "write/file/output.h"
+#include "write/index/shelf.h"
 
 typedef struct {
     shelf shelf;

@@ -1,7 +1,7 @@
 /* What the writer promises: its messages, its content id, and bytes that depend only on the rows. */
 #include <pthread.h>
 
-#include "write/entry.h"
+#include "write/index/entry.h"
 
 #include "cache_support.h"
 

@@ -132,11 +132,11 @@ static larder_status index_bind(const index_plan *plan, const schema *from, cons
 
 bool index_uses_column(const larder_index *index, size_t column)
 {
-    for (size_t i = 0; i < index->part_count; i++)
-        if (index->columns[i] == column)
+    size_t columns[LARDER_MAX_INDEX_COLUMNS];
+    for (size_t i = larder_index_columns(index, columns); i-- > 0;)
+        if (columns[i] == column)
             return true;
-    return (index->kind != LARDER_INDEX_EQUAL && index->from_column == column) ||
-           (index->kind == LARDER_INDEX_RANGE && index->to_column == column);
+    return false;
 }
 
 static void renumber(larder_index *index, const size_t *stored_column)
@@ -235,13 +235,8 @@ void layout_release(bound_layout *bound)
 /* 2 if `names` lists all of the index's columns, 1 if only its key's, else 0. */
 static int index_fit(const larder_index *index, const column_list *names)
 {
-    size_t columns[LARDER_MAX_KEY_PARTS + 2];
-    size_t count = index->part_count;
-    memcpy(columns, index->columns, count * sizeof *columns);
-    if (index->kind != LARDER_INDEX_EQUAL)
-        columns[count++] = index->from_column;
-    if (index->kind == LARDER_INDEX_RANGE)
-        columns[count++] = index->to_column;
+    size_t columns[LARDER_MAX_INDEX_COLUMNS];
+    size_t count = larder_index_columns(index, columns);
     if (names->count > count || names->count < index->part_count || names->count == 0)
         return 0;
     for (size_t i = 0; i < names->count; i++) {

@@ -4,7 +4,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "lookup/change/change_set.h"
+#include "lookup/change/change_reader.h"
+#include "lookup/change/identity.h"
 #include "table/cache/cache.h"
 
 enum { CHANGES_IN_BATCH = 2048 };

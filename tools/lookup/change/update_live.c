@@ -1,7 +1,8 @@
 /* Only the groups of the changed keys are read and written, in one transaction. */
 #include <stdlib.h>
 
-#include "lookup/change/change_set.h"
+#include "lookup/change/change_reader.h"
+#include "lookup/change/identity.h"
 #include "table/base/key_set.h"
 #include "table/base/os.h"
 #include "table/live/edit.h"

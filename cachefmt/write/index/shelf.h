@@ -1,8 +1,8 @@
 /* The entries of one index, kept by shard until it is built. */
-#ifndef CACHEFMT_WRITE_SHELF_H
-#define CACHEFMT_WRITE_SHELF_H
+#ifndef CACHEFMT_WRITE_INDEX_SHELF_H
+#define CACHEFMT_WRITE_INDEX_SHELF_H
 
-#include "write/sorter.h"
+#include "write/index/sorter.h"
 
 /* Entries gather in `loose`, and then go to a spool as one batch that is in the order of their shards. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* A file is written in whole, aligned pieces of 2 MiB, which the page cache keeps, and readers map, as huge pages. */
-#include "write/output.h"
+#include "write/file/output.h"
 
 enum { PIECE_SIZE = LRD_HUGE_PAGE };
 

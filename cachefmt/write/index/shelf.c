@@ -1,4 +1,4 @@
-#include "write/shelf.h"
+#include "write/index/shelf.h"
 
 typedef struct {
     uint64_t at;

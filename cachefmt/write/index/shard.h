@@ -1,8 +1,11 @@
-/* Builds one shard after another, on one thread. Each stage takes what the one before gives, in sorted order. */
-#ifndef CACHEFMT_WRITE_SHARD_H
-#define CACHEFMT_WRITE_SHARD_H
+/*
+ * Builds one shard after another, on one thread. A shard's entries are sorted, and flow through ties.c and, if they
+ * have bounds, sweep.c and tree.c, into table.c.
+ */
+#ifndef CACHEFMT_WRITE_INDEX_SHARD_H
+#define CACHEFMT_WRITE_INDEX_SHARD_H
 
-#include "write/readback.h"
+#include "write/index/readback.h"
 
 enum { NODE_FANOUT = 16, DEEPEST_LEVEL = 16, LONGEST_LIST_NODE = 64 };
 
@@ -83,11 +86,13 @@ larder_status lrd_settle_entries(shard_builder *self);
 /* sweep.c: turns one key's ranges into steps. */
 larder_status lrd_sweep_add(shard_builder *self, const candidate *range);
 larder_status lrd_sweep_finish(shard_builder *self);
+void lrd_sweep_release(shard_builder *self);
 
 /* tree.c: `end` counts only in an index that keeps all overlaps. */
 larder_status lrd_tree_add(shard_builder *self, larder_text start, larder_text end, uint64_t reference);
 larder_status lrd_tree_finish(shard_builder *self, larder_text key, uint64_t *root);
 larder_status lrd_put_list(shard_builder *self, const uint64_t *rows, size_t count, bool is_last);
+void lrd_tree_release(shard_builder *self);
 
 static inline uint64_t next_node_reference(const shard_builder *self)
 {

@@ -3,7 +3,7 @@
  * file system that lacks unnamed files, it takes the first free one of a few fixed names beside the target. A live
  * draft is locked, so the next writer can tell an abandoned one, and remove it.
  */
-#include "write/draft.h"
+#include "write/file/draft.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "write/readback.h"
+#include "write/index/readback.h"
 
 #include "write/compressor.h"
 

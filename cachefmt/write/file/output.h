@@ -1,9 +1,9 @@
 /* The new cache's bytes, on their way to a draft or staying in memory. */
-#ifndef CACHEFMT_WRITE_OUTPUT_H
-#define CACHEFMT_WRITE_OUTPUT_H
+#ifndef CACHEFMT_WRITE_FILE_OUTPUT_H
+#define CACHEFMT_WRITE_FILE_OUTPUT_H
 
 #include "os.h"
-#include "write/spool.h"
+#include "write/file/spool.h"
 
 typedef struct {
     larder_draft *draft; /* NULL for a cache in memory */

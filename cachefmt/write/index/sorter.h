@@ -2,11 +2,11 @@
  * Sorts entries within a memory limit, by the key's hash, the key, the start, the end (latest first), the digest and
  * the row. No two entries are equal in that, so the order does not depend on the limit.
  */
-#ifndef CACHEFMT_WRITE_SORTER_H
-#define CACHEFMT_WRITE_SORTER_H
+#ifndef CACHEFMT_WRITE_INDEX_SORTER_H
+#define CACHEFMT_WRITE_INDEX_SORTER_H
 
-#include "write/entry.h"
-#include "write/spool.h"
+#include "write/file/spool.h"
+#include "write/index/entry.h"
 
 /* An entry, with what decides most comparisons. */
 typedef struct {
@@ -14,6 +14,17 @@ typedef struct {
     uint64_t rank;
     const uint8_t *bytes;
 } sort_item;
+
+/* An item's hash has the shard's bits last, so that the order is that of the homes however many shards there are. */
+static inline uint64_t to_item_hash(uint64_t hash)
+{
+    return hash << SHARD_BITS | hash >> (64 - SHARD_BITS);
+}
+
+static inline uint64_t from_item_hash(uint64_t hash)
+{
+    return hash >> SHARD_BITS | hash << (64 - SHARD_BITS);
+}
 
 typedef struct {
     entry_shape shape;

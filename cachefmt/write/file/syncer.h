@@ -1,6 +1,6 @@
 /* Syncs a file while it is being written, so that the disk works beside the writer and the last sync finds little. */
-#ifndef CACHEFMT_WRITE_SYNCER_H
-#define CACHEFMT_WRITE_SYNCER_H
+#ifndef CACHEFMT_WRITE_FILE_SYNCER_H
+#define CACHEFMT_WRITE_FILE_SYNCER_H
 
 #include <stdatomic.h>
 

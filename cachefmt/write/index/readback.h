@@ -1,6 +1,6 @@
 /* Reads rows back from the output, to compare them or to show them. Nothing is mapped, so nothing stays resident. */
-#ifndef CACHEFMT_WRITE_READBACK_H
-#define CACHEFMT_WRITE_READBACK_H
+#ifndef CACHEFMT_WRITE_INDEX_READBACK_H
+#define CACHEFMT_WRITE_INDEX_READBACK_H
 
 #include "read/blocks.h"
 #include "write/writer.h"

@@ -1,7 +1,7 @@
 /* Builds an index: threads take shards in order, and write them in that order. */
 #include <stdlib.h>
 
-#include "write/shard.h"
+#include "write/index/shard.h"
 
 /* An index with no more entries has one shard, and is built with no threads. */
 enum { SMALL_INDEX = 1 << 15, SMALLEST_BUILDER_MEMORY = 4 << 20, SMALLEST_SPOOL = 4 << 10 };
@@ -49,15 +49,8 @@ static void close_builder(shard_builder *self)
     lrd_readback_release(&self->compared[1]);
     lrd_buffer_release(&self->first_entry);
     lrd_buffer_release(&self->distinct_rows);
-    lrd_buffer_release(&self->sweep.ranges);
-    lrd_buffer_release(&self->sweep.bounds);
-    lrd_buffer_release(&self->sweep.spare_bounds);
-    lrd_buffer_release(&self->sweep.step_bound);
-    for (size_t i = 0; i < DEEPEST_LEVEL; i++) {
-        lrd_buffer_release(&self->levels[i].tails);
-        lrd_buffer_release(&self->levels[i].start);
-        lrd_buffer_release(&self->levels[i].end);
-    }
+    lrd_sweep_release(self);
+    lrd_tree_release(self);
     free(self);
 }
 

@@ -1,7 +1,7 @@
 /* The message for a duplicate or an overlap. */
 #include <inttypes.h>
 
-#include "write/shard.h"
+#include "write/index/shard.h"
 
 /* Two rows and the advice must fit in one message. */
 enum { ROOM_FOR_A_KEY = 300, ROOM_FOR_A_ROW = 160 };
@@ -18,26 +18,8 @@ void lrd_note_conflict(conflict *earliest, conflict found)
 static void append_column(const larder_layout *layout, row_view row, size_t column, larder_error *error)
 {
     enum { LONGEST_NAME = 40 };
-    const char *name = layout->columns[column].name;
-    size_t size = strlen(name);
-    if (size > LONGEST_NAME)
-        for (size = LONGEST_NAME; size && (name[size] & 0xc0) == 0x80;)
-            size--;
-    lrd_shown shown = lrd_show((larder_text){name, size});
-    *strrchr(shown.text, '"') = '\0';
-    lrd_error_append(error, "%s%s %s", shown.text + 1, name[size] ? "..." : "", lrd_show(row_value(row, column)).text);
-}
-
-/* The columns that place a row in the index; returns how many. */
-static size_t list_key_columns(const larder_index *index, size_t columns[LARDER_MAX_KEY_PARTS + 2])
-{
-    size_t count = index->part_count;
-    memcpy(columns, index->columns, count * sizeof *columns);
-    if (index->kind != LARDER_INDEX_EQUAL)
-        columns[count++] = index->from_column;
-    if (index->kind == LARDER_INDEX_RANGE)
-        columns[count++] = index->to_column;
-    return count;
+    lrd_error_append(error, "%s %s", lrd_show_name(layout->columns[column].name, LONGEST_NAME).text,
+                     lrd_show(row_value(row, column)).text);
 }
 
 static void append_key(const larder_layout *layout, row_view row, const size_t *columns, size_t count,
@@ -109,8 +91,8 @@ static void describe(const larder_writer *writer, const larder_index *index, con
                      const row_view rows[2], larder_error *error)
 {
     const char *line = writer->options.line_name;
-    size_t key[LARDER_MAX_KEY_PARTS + 2];
-    size_t key_count = list_key_columns(index, key);
+    size_t key[LARDER_MAX_INDEX_COLUMNS];
+    size_t key_count = larder_index_columns(index, key);
     lrd_blame_source(writer, pair->overlap ? LARDER_OVERLAP : LARDER_DUPLICATE, error);
     lrd_error_append(error, "%s %" PRIu64 ": ", line, pair->second.line);
     if (pair->overlap)

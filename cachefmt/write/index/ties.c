@@ -1,5 +1,5 @@
 /* Settles the rows that have one key and the same bounds, and hands each answer to the stage for its index's kind. */
-#include "write/shard.h"
+#include "write/index/shard.h"
 
 enum { ENTRIES_BETWEEN_POLLS = 1 << 16 };
 

@@ -1,4 +1,4 @@
-#include "write/sorter.h"
+#include "write/index/sorter.h"
 
 /* With their items and spare items, the smallest entries take about this many times their own size. */
 enum { MEMORY_FOR_EACH_BYTE = 4, SMALLEST_READ = 4 << 10, LARGEST_READ = 256 << 10 };
@@ -15,9 +15,7 @@ typedef struct {
 ALWAYS_INLINE sort_item item_of(const uint8_t *bytes, entry_shape shape)
 {
     entry self = entry_open(bytes, shape);
-    uint64_t hash = hash_key(self.place.key, INDEX_SEED);
-    /* The shard's bits go last, so that the order is that of the homes however many shards there are. */
-    hash = hash << SHARD_BITS | hash >> (64 - SHARD_BITS);
+    uint64_t hash = to_item_hash(hash_key(self.place.key, INDEX_SEED));
     uint64_t rank = shape.digest ? self.digest : self.row;
     return (sort_item){hash, shape.bounds ? bound_word(self.place.start) : rank, bytes};
 }

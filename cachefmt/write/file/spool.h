@@ -1,9 +1,9 @@
 /* Bytes that are appended and read back. They move to a temporary file whenever they outgrow their memory. */
-#ifndef CACHEFMT_WRITE_SPOOL_H
-#define CACHEFMT_WRITE_SPOOL_H
+#ifndef CACHEFMT_WRITE_FILE_SPOOL_H
+#define CACHEFMT_WRITE_FILE_SPOOL_H
 
 #include "buffer.h"
-#include "write/draft.h"
+#include "write/file/draft.h"
 
 typedef struct {
     lrd_buffer tail;  /* what is not in the file; append here, and then settle */

@@ -2,7 +2,7 @@
  * Starting the writeback is not enough: a virtual disk may keep all that it is given in a cache until it is told to
  * flush, and only a sync tells it. A sync blocks, so each gets a thread.
  */
-#include "write/syncer.h"
+#include "write/file/syncer.h"
 
 #include <errno.h>
 

@@ -1,6 +1,5 @@
-/* Writes a shard's hash table. Keys come in the order of their homes, so each goes into the last bucket or a later one.
- */
-#include "write/shard.h"
+/* Writes a shard's hash table. Keys come in the order of their homes, so buckets fill from first to last. */
+#include "write/index/shard.h"
 
 /* How full a table is. A small one is sparser, since it costs little and fewer keys overflow. */
 enum { PERCENT_FULL = 65, SMALL_PERCENT_FULL = 40, SLOTS_AT_A_TIME = 256 };
@@ -22,7 +21,7 @@ static larder_status close_bucket(shard_builder *self, open_bucket *bucket)
 
 static larder_status put_slot(shard_builder *self, open_bucket *bucket, slot key)
 {
-    uint64_t hash = key.hash >> SHARD_BITS | key.hash << (64 - SHARD_BITS);
+    uint64_t hash = from_item_hash(key.hash);
     uint64_t home = hash_home(hash, self->homes);
     while (self->bucket_count < home || bucket->used == bucket->slots)
         LRD_TRY(close_bucket(self, bucket));

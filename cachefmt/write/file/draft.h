@@ -1,9 +1,9 @@
 /* What the writer needs of a draft beyond larder.h. */
-#ifndef CACHEFMT_WRITE_DRAFT_H
-#define CACHEFMT_WRITE_DRAFT_H
+#ifndef CACHEFMT_WRITE_FILE_DRAFT_H
+#define CACHEFMT_WRITE_FILE_DRAFT_H
 
 #include "error.h"
-#include "write/syncer.h"
+#include "write/file/syncer.h"
 
 enum { DRAFT_NAME_SIZE = 256 };
 

@@ -2,8 +2,8 @@
  * An entry says where a row belongs in one index. It carries the whole key, so that an index is built from its
  * entries alone, whether or not the rows fit in memory. Entries never reach the cache file.
  */
-#ifndef CACHEFMT_WRITE_ENTRY_H
-#define CACHEFMT_WRITE_ENTRY_H
+#ifndef CACHEFMT_WRITE_INDEX_ENTRY_H
+#define CACHEFMT_WRITE_INDEX_ENTRY_H
 
 #include "buffer.h"
 #include "format/index.h"
@@ -49,14 +49,6 @@ static inline size_t entry_shard(const uint8_t *bytes)
 static inline size_t entry_size(const uint8_t *bytes)
 {
     return load(bytes, 4) >> 8;
-}
-
-/* Copies an entry, or bytes of like size, between places that both have slack. */
-ALWAYS_INLINE void copy_short(uint8_t *out, const uint8_t *bytes, size_t size)
-{
-    memcpy(out, bytes, LRD_SLACK);
-    if (UNLIKELY(size > LRD_SLACK))
-        memcpy(out, bytes, size);
 }
 
 /* False if memory ran out. The texts are far below LARGEST_ENTRY, since the rules limit what they take. */

@@ -1,5 +1,5 @@
 /* Sorting in memory: by radix while hashes or ranks differ, and by comparison for what that leaves. */
-#include "write/sorter.h"
+#include "write/index/sorter.h"
 
 /* A pass takes SPARE_BITS more bits than it would need to number the items, so that it leaves few of them tied. */
 enum { FEW_ITEMS = 16, WIDEST_DIGIT = 11, SPARE_BITS = 6 };

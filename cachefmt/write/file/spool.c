@@ -1,4 +1,4 @@
-#include "write/spool.h"
+#include "write/file/spool.h"
 
 #include "os.h"
 

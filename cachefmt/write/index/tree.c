@@ -1,5 +1,5 @@
 /* Writes nodes. A tree grows from its leaves up, with one open node on each level, so any size takes little memory. */
-#include "write/shard.h"
+#include "write/index/shard.h"
 
 static node_kind kind_of(const shard_builder *self)
 {
@@ -120,4 +120,13 @@ larder_status lrd_tree_finish(shard_builder *self, larder_text key, uint64_t *ro
     tree_level *top = &self->levels[self->top_level];
     self->top_level = 0;
     return put_level(self, top, key, root);
+}
+
+void lrd_tree_release(shard_builder *self)
+{
+    for (tree_level *level = self->levels; level < self->levels + DEEPEST_LEVEL; level++) {
+        lrd_buffer_release(&level->tails);
+        lrd_buffer_release(&level->start);
+        lrd_buffer_release(&level->end);
+    }
 }

@@ -2,7 +2,7 @@
  * Ranges come in the order of their starts. Those that have started wait in a heap, with the one that wins on top, and
  * each change of the top is a step. One that has ended is dropped when it surfaces, or when the heap is purged.
  */
-#include "write/shard.h"
+#include "write/index/shard.h"
 
 enum { SMALLEST_PURGE = 64 };
 
@@ -191,4 +191,12 @@ larder_status lrd_sweep_finish(shard_builder *self)
     LRD_TRY(release_step(self));
     self->sweep.ranges.size = self->sweep.last_reference = 0;
     return LARDER_OK;
+}
+
+void lrd_sweep_release(shard_builder *self)
+{
+    lrd_buffer_release(&self->sweep.ranges);
+    lrd_buffer_release(&self->sweep.bounds);
+    lrd_buffer_release(&self->sweep.spare_bounds);
+    lrd_buffer_release(&self->sweep.step_bound);
 }
