@@ -162,13 +162,13 @@ def test_threads(squares):
 def test_processes(squares):
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert pool.starmap(square_of, [(squares, 3), (squares, 4)]) == [(9, 9), (16, 16)]
-    waiting = squares.lookup(pa.table({"n": [5]}))
+    waiting = squares.lookup(pa.table({"n": [5] * 5000}))  # enough rows for it to have a thread
     child = multiprocessing.get_context("fork").Process(
         target=lambda: os._exit(int(squares[2]["square"] + waiting.to_arrow()["square"][0].as_py()))
     )
     child.start()
     child.join(30)
-    assert child.exitcode == 29 and waiting.to_arrow().num_rows == 1
+    assert child.exitcode == 29 and waiting.to_arrow().num_rows == 5000
 
 
 def test_closing_spares_what_is_in_use(squares):

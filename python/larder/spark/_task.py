@@ -30,7 +30,9 @@ class Task:
 
     def map_rows(self, batches: Iterable[Any]) -> Iterator[Any]:
         for batch in batches:
-            with pyarrow.RecordBatchReader.from_stream(self._look_up(batch.rename_columns(self.names))) as result:
+            with pyarrow.RecordBatchReader.from_stream(
+                self._look_up(pyarrow.record_batch(batch.columns, self.names))
+            ) as result:
                 for rows in result:
                     columns = [
                         column.cast(self.added[number].type) if number in self.added else column
