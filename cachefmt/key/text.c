@@ -64,34 +64,51 @@ static bool mark_is_in_order(mark_run *run, const char *start, const char *end, 
     return in_order;
 }
 
+/* Copies up to a word of ASCII, and passes it. The next byte is ASCII, and a word past `out` may be written. */
+static inline char *fold_ascii(char *out, key_scanner *scanner, larder_text value, bool without_case)
+{
+    size_t left = (size_t)(scanner->end - scanner->at);
+    uint64_t word = (unsigned char)*scanner->at | ~UINT64_C(0xff);
+    if (left >= 8)
+        word = plain_word(scanner->at);
+    else if (value.size >= 8)
+        word = ~(~plain_word(scanner->end - 8) >> 8 * (8 - left));
+    uint64_t others = word & EACH_BYTE(0x80);
+    size_t size = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+    store(out, without_case ? plain_lower_word(word) : word, 8);
+    scanner->at += size;
+    return out + size;
+}
+
 /* Returns the end of the output, which is at most twice as long; or NULL if the text needs lrd_text_normalise. */
 static char *fold_composed_text(char *out, larder_text value, unsigned wanted)
 {
+    enum { SHARP_S = 0xdf }; /* the one common letter that folds to two */
     key_scanner scanner = scan_start(value);
-    const char *unchanged = value.data;
     mark_run marks = {0};
     while (scanner.at < scanner.end) {
         const char *start = scanner.at;
-        int32_t point = scan_character(&scanner);
-        if (point < 0x80 && !(wanted & TRAIT_CASE) && point >= 0)
+        if ((unsigned char)*start < 0x80) {
+            out = fold_ascii(out, &scanner, value, wanted & TRAIT_CASE);
             continue;
+        }
+        int32_t point = scan_character(&scanner);
         if (point < 0)
             return NULL;
         const unicode_character *character = unicode_look_up(point);
         unsigned traits = character->traits & (wanted | TRAIT_UNSTABLE | TRAIT_MARK);
-        if (!traits ||
-            (traits == TRAIT_MARK && mark_is_in_order(&marks, start, scanner.at, character->combining_class)))
+        if (point == SHARP_S && traits) {
+            out = mempcpy(out, "ss", 2);
             continue;
-        point = fold_simply(point, wanted);
+        }
+        if (traits &&
+            !(traits == TRAIT_MARK && mark_is_in_order(&marks, start, scanner.at, character->combining_class)))
+            point = fold_simply(point, wanted);
         if (point < 0)
             return NULL;
-        while (unchanged < start)
-            *out++ = *unchanged++;
         out += utf8proc_encode_char(point, (utf8proc_uint8_t *)out);
-        unchanged = scanner.at;
     }
-    memcpy(out, unchanged, (size_t)(scanner.end - unchanged));
-    return out + (scanner.end - unchanged);
+    return out;
 }
 
 larder_status lrd_text_canonical(key_task *task)

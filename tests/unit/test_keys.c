@@ -151,10 +151,22 @@ static void a_value_called_canonical_is_its_own_bytes(void **state)
     lrd_buffer_release(&out);
 }
 
+static bool ways_agree(larder_text value, larder_rule flags)
+{
+    lrd_buffer quick = {0}, whole = {0};
+    key_task task = {.out = &quick, .value = value, .rule = flags << 8};
+    assert_int_equal(lrd_text_canonical(&task), LARDER_OK);
+    task.out = &whole;
+    assert_int_equal(lrd_text_normalise(&task), LARDER_OK);
+    bool same = key_compare(lrd_buffer_text(&quick), lrd_buffer_text(&whole)) == 0;
+    lrd_buffer_release(&quick);
+    lrd_buffer_release(&whole);
+    return same;
+}
+
 static void the_quick_way_for_text_agrees_with_the_whole_rule(void **state)
 {
     (void)state;
-    lrd_buffer quick = {0}, whole = {0};
     for (int32_t point = 0x80; point < 0x1f000; point += point == 0xd7ff ? 0x801 : 1) {
         char bytes[16] = "E";
         size_t size = 1 + (size_t)utf8proc_encode_char(point, (utf8proc_uint8_t *)bytes + 1);
@@ -166,17 +178,27 @@ static void the_quick_way_for_text_agrees_with_the_whole_rule(void **state)
             assert_int_not_equal(lrd_key_trim((larder_text){bytes + 1, size - 1}).size, 0);
         }
         for (larder_rule flags = 0; flags < 16; flags += unicode_look_up(point)->traits ? 1 : 15) {
-            quick.size = whole.size = 0;
-            key_task task = {.out = &quick, .value = value, .rule = flags << 8};
-            assert_int_equal(lrd_text_canonical(&task), LARDER_OK);
-            task.out = &whole;
-            assert_int_equal(lrd_text_normalise(&task), LARDER_OK);
-            if (key_compare(lrd_buffer_text(&quick), lrd_buffer_text(&whole)))
+            if (!ways_agree(value, flags))
                 fail_msg("U+%04X differs under the flags %u", (unsigned)point, flags);
         }
     }
-    lrd_buffer_release(&quick);
-    lrd_buffer_release(&whole);
+}
+
+static void the_quick_way_agrees_on_mixed_text(void **state)
+{
+    (void)state;
+    const char *pieces[] = {"A", "z@[", "Mixed Case", "ß",      "ẞ",      "É",     "ж",
+                            "Ж", "ガ",  "Ａ",         "\u0301", "\u0316", "\u05B0"};
+    unsigned seed = 1;
+    for (size_t trial = 0; trial < 20000; trial++) {
+        char bytes[128] = "", *end = bytes;
+        for (size_t i = 0; i <= trial % 7; i++)
+            end = stpcpy(end, pieces[(size_t)rand_r(&seed) % (sizeof pieces / sizeof *pieces)]);
+        larder_text value = decoded(bytes, false);
+        if (!ways_agree(value, trial % 16))
+            fail_msg("%s differs under the flags %zu", bytes, trial % 16);
+        free((void *)value.data);
+    }
 }
 
 static larder_status encode_repeated(const char *start, const char *piece, size_t count, larder_error *why)
@@ -333,6 +355,7 @@ int main(void)
         cmocka_unit_test(a_value_called_canonical_is_its_own_bytes),
         cmocka_unit_test(the_quick_way_for_text_agrees_with_the_whole_rule),
         cmocka_unit_test(only_the_case_of_a_letter_may_differ),
+        cmocka_unit_test(the_quick_way_agrees_on_mixed_text),
         cmocka_unit_test(limits_hold_to_the_byte),
         cmocka_unit_test(numbers_sort_and_subtract_as_integers_do),
         cmocka_unit_test(widths_are_exact),
