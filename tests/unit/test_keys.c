@@ -189,11 +189,11 @@ static void the_quick_way_agrees_on_mixed_text(void **state)
     (void)state;
     const char *pieces[] = {"A", "z@[", "Mixed Case", "ß",      "ẞ",      "É",     "ж",
                             "Ж", "ガ",  "Ａ",         "\u0301", "\u0316", "\u05B0"};
-    unsigned seed = 1;
+    uint64_t seed = 1;
     for (size_t trial = 0; trial < 20000; trial++) {
         char bytes[128] = "", *end = bytes;
         for (size_t i = 0; i <= trial % 7; i++)
-            end = stpcpy(end, pieces[(size_t)rand_r(&seed) % (sizeof pieces / sizeof *pieces)]);
+            end = stpcpy(end, pieces[random_below(&seed, sizeof pieces / sizeof *pieces)]);
         larder_text value = decoded(bytes, false);
         if (!ways_agree(value, trial % 16))
             fail_msg("%s differs under the flags %zu", bytes, trial % 16);
