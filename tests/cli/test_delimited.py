@@ -184,3 +184,7 @@ def test_random_tables_against_a_model(larder, seed):
 )
 def test_text_of_another_kind_is_pointed_out(larder, content, advice):
     assert advice in copy(larder, "-", content, on="né", status=2).err
+
+
+def test_a_space_before_a_quote_is_named_as_the_cause(larder):
+    assert "remove the space" in copy(larder, "a.csv", 'id, v\n1, "a, b"\n', status=3).err

@@ -34,6 +34,11 @@ def test_an_empty_row_passes_a_lookup_and_is_counted(larder):
     assert "line 2" in larder(*call, "--if-null", "fail", status=1).err
 
 
+def test_a_row_of_empty_strings_or_spaces_passes_too(larder):
+    done = larder("lookup", "-", "--with", "map:1=x", "--on", "id", stdin='"id","v"\r\n"",""\r\n , \r\n')
+    assert done.out == 'id,v,value\n"","",\n , ,\n'
+
+
 def test_an_empty_key_beside_a_value_still_stops_the_run(larder):
     done = larder("lookup", "-", "--with", "map:1=x", "--on", "id", stdin="id,v\n,\n,a\n", status=1)
     assert "line 3" in done.err

@@ -164,6 +164,17 @@ static larder_status run_search(stage *self, size_t number, const flow *rows_in,
     return status;
 }
 
+/* Some programs put quotes around every field, empty ones too. */
+static bool is_empty_row(stage *self, const rows *table, size_t row)
+{
+    for (size_t column = 0; column < table->width; column++) {
+        larder_text value = field_value(rows_field(table, row, column), &self->scratch);
+        if (value.size && text_trim(value).size)
+            return false;
+    }
+    return true;
+}
+
 /* An empty row stops no run, unless --if-null itself says so. */
 static void excuse_empty_rows(stage *self, const flow *rows_in)
 {
@@ -173,7 +184,7 @@ static void excuse_empty_rows(stage *self, const flow *rows_in)
     const view_origin *input = &rows_in->origins[0];
     uint8_t *end = self->found + rows_in->count;
     for (uint8_t *at = self->found; (at = memchr(at, OUTCOME_NULL, (size_t)(end - at))); at++)
-        if (rows_text(input->table, origin_row(input, (size_t)(at - self->found))).size < input->table->width)
+        if (is_empty_row(self, input->table, origin_row(input, (size_t)(at - self->found))))
             *at = OUTCOME_EMPTY_ROW;
 }
 

@@ -103,6 +103,9 @@ static bool refuse_width(const parser *self, const csv_row *row, uint64_t line)
     const char *advice = "a value is missing, or one with a line break lacks its quotes";
     if (row->count == dialect->padded_width)
         advice = "a value lies past the last named column: name that column in the header";
+    else if (row->count > dialect->width &&
+             memmem(self->text + row->begin, row->end - row->begin, (char[]){dialect->separator, ' ', '"'}, 3))
+        advice = "a quote opens a value only straight after the separator: remove the space between them";
     else if (row->count > dialect->width)
         advice = "put quotes around a value that holds the separator";
     batch_add_bad(self->chunk, line, raw_text(self, row), "found %zu field%s where %s %zu, in %s; %s", row->count,
