@@ -93,8 +93,12 @@ larder_status build_run(const build_plan *plan, copy_result *result, larder_erro
     location target;
     source *from = NULL;
     bound_layout bound = {0};
-    source_request request = {&plan->source,        has_planned_columns,   (void *)plan,
-                              plan->control.cancel, plan->control.threads, true};
+    source_request request = {.location = &plan->source,
+                              .accepts = has_planned_columns,
+                              .context = (void *)plan,
+                              .cancel = plan->control.cancel,
+                              .threads = plan->control.threads,
+                              .waits_for_end = true};
     larder_status status = choose_target(&plan->target, &target, error);
     if (!status)
         status = source_open(&request, &from, error);

@@ -68,8 +68,13 @@ static larder_status open_tables(lookup *self, larder_error *error)
     larder_status status = self->steps ? check_standard_input(&self->plan, error) : fail_memory(error);
     for (size_t i = 0; !status && i < self->plan.step_count; i++)
         status = step_open(&self->steps[i], &self->plan, i, error);
-    source_request request = {
-        &self->plan.input, has_key_columns, self, self->plan.control.cancel, self->plan.control.threads, false};
+    source_request request = {.location = &self->plan.input,
+                              .accepts = has_key_columns,
+                              .context = self,
+                              .cancel = self->plan.control.cancel,
+                              .threads = self->plan.control.threads};
+    for (size_t i = 0; !status && i < self->plan.step_count; i++)
+        request.added_bytes += self->steps[i].row_bytes;
     if (!status)
         status = source_open(&request, &self->input, error);
     if (!status)

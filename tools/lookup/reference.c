@@ -80,8 +80,12 @@ larder_status reference_compile(const reference_request *request, reference *sel
     self->name = location_name(from, false);
     self->is_compiled = self->owns_cache = true;
     location target = {.text = self->name, .custom = &memory_cache_format, .custom_context = (void *)&self->cache};
-    source_request reading = {
-        from, has_used_columns, (void *)request, request->control->cancel, request->control->threads, true};
+    source_request reading = {.location = from,
+                              .accepts = has_used_columns,
+                              .context = (void *)request,
+                              .cancel = request->control->cancel,
+                              .threads = request->control->threads,
+                              .waits_for_end = true};
     larder_status status = source_open(&reading, &table, error);
     if (!status)
         status = bind_used_columns(request, &table->schema, table->layout, &bound, error);

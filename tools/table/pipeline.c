@@ -137,6 +137,7 @@ larder_status worker_emit(worker *self, size_t output, const view_origin *origin
     if (count == 0)
         return LARDER_OK;
     arena_reset(&part->scratch);
+    part->thread = self->number;
     larder_status status =
         to->sink->ops->encode(to->sink, &(view){count, to->schema.count, origins, to->columns}, part, error);
     if (!status && (part->bytes.failed || part->scratch.failed))
@@ -144,7 +145,8 @@ larder_status worker_emit(worker *self, size_t output, const view_origin *origin
     if (status)
         return status;
     part->rows += count;
-    if (part->bytes.size + part->held < PART_BYTES && part->rows < PART_ROWS)
+    if (part->bytes.size + part->held < (to->sink->part_bytes ? to->sink->part_bytes : PART_BYTES) &&
+        part->rows < PART_ROWS)
         return LARDER_OK;
     if (is_cancelled(self->run->control->cancel))
         return fail_cancelled(error);

@@ -32,19 +32,37 @@ bool rows_failed(const rows *self)
     return self->text.failed || self->starts.failed || self->marks.failed || self->lines.failed;
 }
 
-void append_field(buffer *text, larder_text value)
+typedef uint8_t eight_bytes __attribute__((vector_size(8), aligned(1), may_alias));
+
+static inline uint64_t copy_eight(char *out, const char *from)
+{
+    eight_bytes bytes = *(eight_bytes *)out = *(const eight_bytes *)from;
+    return (uint64_t)((bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r'));
+}
+
+/* Returns whether any of the bytes needs quotes. It reads none past the end. */
+static inline bool copy_and_check(char *out, const char *from, size_t size)
 {
     static const bool is_special[256] = {[','] = true, ['"'] = true, ['\n'] = true, ['\r'] = true};
+    uint64_t found = 0;
+    if (size < sizeof(eight_bytes)) {
+        for (size_t i = 0; i < size; i++)
+            found |= is_special[(uint8_t)(out[i] = from[i])];
+        return found;
+    }
+    size_t last = size - sizeof(eight_bytes);
+    for (size_t i = 0; i < last; i += sizeof(eight_bytes))
+        found |= copy_eight(out + i, from + i);
+    return found | copy_eight(out + last, from + last);
+}
+
+void append_field(buffer *text, larder_text value)
+{
     char *out = buffer_reserve(text, value.size + 1);
     if (!out)
         return;
     size_t size = value.data ? value.size : 0;
-    bool needs_quotes = value.data && size == 0;
-    for (size_t i = 0; i < size; i++) {
-        char byte = value.data[i];
-        out[i] = byte;
-        needs_quotes |= is_special[(uint8_t)byte];
-    }
+    bool needs_quotes = copy_and_check(out, value.data, size) || (value.data && size == 0);
     if (needs_quotes) {
         buffer_append_quoted(text, value, '"');
         buffer_append_byte(text, ',');

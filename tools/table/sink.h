@@ -12,6 +12,7 @@ typedef struct {
     buffer bytes;
     size_t held;   /* bytes that the sink keeps in `state` instead */
     size_t rows;   /* counted by the caller of encode */
+    size_t thread; /* that calls encode; below the request's `threads` */
     arena scratch; /* emptied before each encode */
     void *state;   /* the sink's own, for this part */
 } sink_part;
@@ -35,6 +36,7 @@ struct sink {
     const char *name;   /* for messages; never holds a password */
     bool commits_first; /* a server, whose commit is likelier to fail than a rename */
     bool passes_input;  /* it gets the input's columns from the source itself, and needs none of their text */
+    size_t part_bytes;  /* past which a part is written before its batch ends; 0 for the usual */
     uint64_t rows;      /* written so far; counted by the caller of write */
 };
 

@@ -60,7 +60,10 @@ typedef struct {
     void (*release_state)(void *state);                                      /* may be NULL */
     /* May be NULL, for "NAME, line 7". `column` is SIZE_MAX for the whole row. */
     place (*locate)(const source *self, uint64_t line, size_t column);
-    /* May be NULL. A source that has this fills only the fields of the columns that were named to it before `cut`. */
+    /*
+     * May be NULL. A source that has this fills only the fields of the columns that were named to it before `cut`.
+     * Unless that is all of them, the `width` of its rows is merely the distance from one row's starts to the next's.
+     */
     larder_status (*want)(const source *self, size_t column, larder_error *error);
     void (*close)(source *self); /* frees the source; source_close has released the schema */
 } source_ops;
@@ -94,6 +97,7 @@ struct source_request {
     void *context;
     cancel_check cancel;
     size_t threads;     /* for a pass of the source's own; 0 for one on each processor */
+    size_t added_bytes; /* about what the run adds to each row, for a source whose batches have many */
     bool waits_for_end; /* nothing comes of a row before the last is read, so a pipe's rows may be held back */
 };
 

@@ -244,7 +244,12 @@ larder_status changes_read(const update_plan *plan, const larder_layout *layout,
     reader self = {.plan = plan, .layout = layout, .index = &layout->indexes[index], .set = set};
     *set = (change_set){0};
     self.source_column = arena_array(&memory, layout->column_count, sizeof *self.source_column);
-    source_request request = {&plan->changes, bind_columns, &self, plan->control.cancel, plan->control.threads, true};
+    source_request request = {.location = &plan->changes,
+                              .accepts = bind_columns,
+                              .context = &self,
+                              .cancel = plan->control.cancel,
+                              .threads = plan->control.threads,
+                              .waits_for_end = true};
     larder_status status = self.source_column ? source_open(&request, &self.from, error) : fail_memory(error);
     if (status) {
         arena_release(&memory);

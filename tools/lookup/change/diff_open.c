@@ -64,8 +64,13 @@ static larder_status compile(keying *key, const location *from, larder_cache **c
     bound_layout bound = {0};
     location target = {.text = key->name, .custom = &memory_cache_format, .custom_context = (void *)cache};
     store_options store = {.memory = key->plan->memory};
-    larder_status status =
-        source_open(&(source_request){from, has_key, key, control->cancel, control->threads, true}, &table, error);
+    larder_status status = source_open(&(source_request){.location = from,
+                                                         .accepts = has_key,
+                                                         .context = key,
+                                                         .cancel = control->cancel,
+                                                         .threads = control->threads,
+                                                         .waits_for_end = true},
+                                       &table, error);
     if (!status)
         status = bind_key(key, &table->schema, table->layout, &bound, error);
     if (!status)

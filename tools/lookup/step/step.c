@@ -75,9 +75,12 @@ static larder_status choose_columns(void *context, const schema *columns, const 
 static void limit_flow(step *self, const larder_info *info)
 {
     enum { FLOW_BYTES = 1 << 20 };
-    uint64_t fitting = FLOW_BYTES / (info->rows_size / (info->rows + 1) + 1) + 1;
+    size_t row_bytes = (size_t)(info->rows_size / (info->rows + 1));
+    if (row_bytes > self->row_bytes)
+        self->row_bytes = row_bytes;
+    size_t fitting = FLOW_BYTES / (row_bytes + 1) + 1;
     if (fitting < self->flow_rows)
-        self->flow_rows = (size_t)fitting;
+        self->flow_rows = fitting;
 }
 
 static larder_status open_reference(step *self, const lookup_plan *run, size_t which, larder_error *error)

@@ -94,6 +94,7 @@ typedef struct {
     size_t inserts_into; /* a reference, or SIZE_MAX */
     bool has_many_matches;
     bool has_lasting_answers; /* a key's match in the first reference is one row, and the same all through the run */
+    size_t row_bytes;         /* the mean, in the reference where it is greatest */
     size_t flow_rows;         /* fewer than FLOW_ROWS where the references' rows are long */
     step_column *columns;
     size_t take_count;

@@ -2,27 +2,35 @@
 #ifndef TABLE_ARROW_BUILDER_H
 #define TABLE_ARROW_BUILDER_H
 
+#include "table/arrow/from_text.h"
 #include "table/arrow/nodes.h"
 #include "table/base/key_set.h"
-#include "table/rows.h"
+
+/* The buffers that an array's views may point into. */
+enum { OWN_DATA, SHARED_DATA };
 
 /* All zeros, and then `type` and `slabs`, is empty. */
 typedef struct arrow_builder {
     const arrow_type *type;
     slab_supply *slabs;
+    size_t expected; /* the caller's guess at the array's length, so that values are written once, in their place */
     size_t count;
     size_t nulls;
-    buffer validity;
-    buffer values; /* bits, fixed-width values, offsets, views or a dictionary's indices */
-    buffer data;
-    key_set words; /* a dictionary's values as text */
+    slab_piece validity;
+    slab_piece values; /* bits, fixed-width values, offsets, views or a dictionary's indices */
+    slab_piece data;
+    slab_piece shared; /* see decoded.h */
+    uint64_t shared_era;
+    double data_per_row; /* in the array before */
+    key_set words;       /* a dictionary's values as text */
     struct arrow_builder *dictionary;
-    size_t last_values_size; /* of the array before, as a guess at this one's */
-    size_t last_data_size;
 } arrow_builder;
 
-/* Gives LARDER_MALFORMED, with `*bad_row`, for a value that the type cannot hold, and LARDER_LIMIT past 2 GiB. */
-larder_status arrow_builder_add(arrow_builder *self, const view *from, size_t column, arena *scratch, size_t *bad_row);
+/* Gives LARDER_MALFORMED, with `*unfit_row`, for a value that the type cannot hold, and LARDER_LIMIT past 2 GiB. */
+larder_status arrow_builder_add(arrow_builder *self, text_tile *fields, arena *scratch, size_t *unfit_row);
+
+/* Adds up to a tile of rows whose fixed-width values or views the caller then writes. NULL if memory ran out. */
+char *arrow_builder_extend(arrow_builder *self, size_t count, uint64_t valid);
 
 /* The bytes that it holds. */
 size_t arrow_builder_size(const arrow_builder *self);

@@ -1,7 +1,6 @@
-/* Copies chosen values of an Arrow array of any type, for a lookup that drops or repeats rows. */
-#include <stdlib.h>
+#include "table/arrow/gather.h"
 
-#include "table/arrow/nodes.h"
+#include <stdlib.h>
 
 typedef struct {
     arrow_array *into;
@@ -10,6 +9,7 @@ typedef struct {
     arrow_picks picks; /* with the array's own offset in `shift` */
     size_t width;
     arrow_batch *owner;
+    slab_supply *slabs;
     larder_error *error;
 } gathering;
 
@@ -20,7 +20,7 @@ static int64_t pick(const gathering *self, size_t row)
 
 static void *add_buffer(const gathering *self, int64_t number, size_t size)
 {
-    return arrow_array_adopt(self->into, number, malloc(size + 1));
+    return arrow_array_add_buffer(self->into, number, size, self->slabs);
 }
 
 static larder_status too_long(const gathering *self)
@@ -37,9 +37,10 @@ static bool fits_offset(int64_t offset, size_t width)
 
 static larder_status gather_bits(const gathering *self, int64_t number, int64_t *zeros)
 {
-    uint8_t *bits = arrow_array_adopt(self->into, number, calloc(self->picks.count / 8 + 1, 1));
+    uint8_t *bits = add_buffer(self, number, self->picks.count / 8 + 1);
     if (!bits)
         return fail_memory(self->error);
+    memset(bits, 0, self->picks.count / 8 + 1);
     for (size_t row = 0; row < self->picks.count; row++) {
         bool bit = arrow_bit(self->from->buffers[number], pick(self, row));
         bits[row / 8] |= (uint8_t)(bit << row % 8);
@@ -112,7 +113,7 @@ static larder_status gather_bytes(const gathering *self)
 static larder_status gather_child(const gathering *self, int64_t child, arrow_picks picks)
 {
     return arrow_array_gather(self->into->children[child], self->from->children[child], self->field->children[child],
-                              picks, self->owner, self->error);
+                              picks, self->owner, self->slabs, self->error);
 }
 
 static larder_status gather_children(const gathering *self)
@@ -177,7 +178,7 @@ static larder_status gather_runs(const gathering *self)
         return too_long(self);
     if (!arrow_array_make(ends, 0, 2, 0, NULL))
         return fail_memory(self->error);
-    void *out = arrow_array_adopt(ends, 1, malloc(self->picks.count * width + 1));
+    void *out = arrow_array_add_buffer(ends, 1, self->picks.count * width, self->slabs);
     int64_t *runs = out ? calloc(self->picks.count + 1, sizeof *runs) : NULL;
     if (!runs)
         return fail_memory(self->error);
@@ -238,11 +239,11 @@ static larder_status gather_values(const gathering *self, arrow_shape shape)
 }
 
 larder_status arrow_array_gather(arrow_array *self, const arrow_array *from, const arrow_schema *field,
-                                 arrow_picks picks, arrow_batch *owner, larder_error *error)
+                                 arrow_picks picks, arrow_batch *owner, slab_supply *slabs, larder_error *error)
 {
     arrow_type type = arrow_type_of_format(field->format);
     picks.shift += from->offset;
-    gathering work = {self, from, field, picks, type.width, owner, error};
+    gathering work = {self, from, field, picks, type.width, owner, slabs, error};
     if (!arrow_array_make(self, (int64_t)picks.count, from->n_buffers, from->n_children,
                           type.shape == SHAPE_VIEWS ? owner : NULL) ||
         (from->dictionary && !arrow_array_share(arrow_array_add_dictionary(self), from->dictionary, owner)))

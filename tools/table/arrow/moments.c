@@ -1,7 +1,5 @@
 #include "table/arrow/moments.h"
 
-#include "table/base/calendar.h"
-
 static int64_t ticks_per_second(int scale)
 {
     return scale == 9 ? 1000000000 : scale == 6 ? 1000000 : scale == 3 ? 1000 : 1;
@@ -101,25 +99,11 @@ static int64_t take_zone(scanner *self)
     return take_seconds(self);
 }
 
-/* YYYY-MM-DD, all its digits at once. False for any other form, and for a leap day. */
 static bool take_usual_date(scanner *self, int64_t *days)
 {
-    static const uint8_t month_days[13] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    if (self->end - self->at < 10 || self->at[4] != '-' || self->at[7] != '-')
-        return false;
-    uint64_t digits = (ARROW_LOAD(uint32_t, self->at, 0) | (uint64_t)ARROW_LOAD(uint16_t, self->at + 5, 0) << 32 |
-                       (uint64_t)ARROW_LOAD(uint16_t, self->at + 8, 0) << 48) ^
-                      0x3030303030303030;
-    uint64_t pairs = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-    uint32_t year = (uint8_t)pairs * 100U + (uint8_t)(pairs >> 16);
-    uint32_t month = (uint8_t)(pairs >> 32);
-    uint32_t day = (uint8_t)(pairs >> 48);
-    if (((digits + 0x7676767676767676) | digits) & 0x8080808080808080 || year == 0 || month > 12 ||
-        day - 1 >= month_days[month])
-        return false;
-    *days = MARCH_OF_YEAR_0 + days_before_year(year - (month < 3)) + days_before_month((month + 9) % 12) + day - 1;
-    self->at += 10;
-    return true;
+    bool is_usual = self->end - self->at >= USUAL_DATE_SIZE && read_usual_date(self->at, days);
+    self->at += is_usual ? USUAL_DATE_SIZE : 0;
+    return is_usual;
 }
 
 bool read_moment(larder_text text, const arrow_type *type, int64_t *count)
@@ -130,8 +114,6 @@ bool read_moment(larder_text text, const arrow_type *type, int64_t *count)
         *count = take_clock(&in, type->scale);
     else if (!take_usual_date(&in, count))
         *count = take_date(&in);
-    else if (type->width == sizeof(int32_t))
-        return in.at == in.end;
     __int128 total = *count;
     if (type->meaning != LARDER_TYPE_TIME && type->width == sizeof(int64_t))
         total *= DAY_SECONDS * second;

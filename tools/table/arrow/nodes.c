@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 
-enum { MOST_OWN_BUFFERS = 4 };
+enum { MOST_OWN_BUFFERS = 5 };
 
 /* The pointers to the children, and then those to the buffers, follow the children. */
 typedef struct {
     arrow_batch *shares;
-    void *own[MOST_OWN_BUFFERS];
-    slab *slabs[MOST_OWN_BUFFERS];
+    slab_piece own[MOST_OWN_BUFFERS];
     arrow_array dictionary;
     arrow_array children[];
 } array_node;
@@ -33,10 +32,8 @@ static void release_array(arrow_array *self)
     for (int64_t i = 0; i < self->n_children; i++)
         ARROW_RELEASE(&node->children[i]);
     ARROW_RELEASE(&node->dictionary);
-    for (size_t i = 0; i < MOST_OWN_BUFFERS; i++) {
-        free(node->own[i]);
-        slab_drop(node->slabs[i]);
-    }
+    for (size_t i = 0; i < MOST_OWN_BUFFERS; i++)
+        piece_release(&node->own[i]);
     arrow_batch_drop(node->shares);
     free(node);
     self->release = NULL;
@@ -69,16 +66,18 @@ arrow_array *arrow_array_add_dictionary(arrow_array *self)
     return self->dictionary = &((array_node *)self->private_data)->dictionary;
 }
 
-void *arrow_array_adopt(arrow_array *self, int64_t number, void *memory)
+void arrow_array_adopt(arrow_array *self, int64_t number, slab_piece bytes)
 {
-    self->buffers[number] = ((array_node *)self->private_data)->own[number] = memory;
-    return memory;
+    ((array_node *)self->private_data)->own[number] = bytes;
+    self->buffers[number] = bytes.data;
 }
 
-bool arrow_array_copy_in(arrow_array *self, int64_t number, larder_text bytes, slab_supply *supply)
+void *arrow_array_add_buffer(arrow_array *self, int64_t number, size_t size, slab_supply *supply)
 {
-    self->buffers[number] = slab_copy(supply, bytes, &((array_node *)self->private_data)->slabs[number]);
-    return self->buffers[number];
+    slab_piece added = {0};
+    if (piece_resize(&added, size, supply))
+        arrow_array_adopt(self, number, added);
+    return added.data;
 }
 
 bool arrow_array_share(arrow_array *self, const arrow_array *from, arrow_batch *owner)

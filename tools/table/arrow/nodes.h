@@ -24,11 +24,11 @@ bool arrow_array_make(arrow_array *self, int64_t length, int64_t buffer_count, i
 /* Room for a dictionary, which is still to be made. */
 arrow_array *arrow_array_add_dictionary(arrow_array *self);
 
-/* Gives the array memory from malloc as one of its buffers; at most four. Returns it. */
-void *arrow_array_adopt(arrow_array *self, int64_t number, void *memory);
+/* Makes a piece one of the array's first five buffers. The array releases it. */
+void arrow_array_adopt(arrow_array *self, int64_t number, slab_piece bytes);
 
-/* Makes a buffer of a copy of the bytes, whose size must suit a slab. */
-bool arrow_array_copy_in(arrow_array *self, int64_t number, larder_text bytes, slab_supply *supply);
+/* Likewise with a new piece, which the caller fills. NULL if memory ran out. */
+void *arrow_array_add_buffer(arrow_array *self, int64_t number, size_t size, slab_supply *supply);
 
 /* The whole of an array that lies in `owner`, with no copy. */
 bool arrow_array_share(arrow_array *self, const arrow_array *from, arrow_batch *owner);
@@ -36,16 +36,6 @@ bool arrow_array_share(arrow_array *self, const arrow_array *from, arrow_batch *
 /* Likewise for `length` of its values, from `first` on. */
 bool arrow_array_slice(arrow_array *self, const arrow_array *from, const arrow_schema *field, int64_t first,
                        int64_t length, arrow_batch *owner);
-
-/* A copy of the chosen values, of any type; what can be shared is shared. See gather.c. */
-typedef struct {
-    const int64_t *items;
-    size_t count;
-    int64_t shift; /* added to each */
-} arrow_picks;
-
-larder_status arrow_array_gather(arrow_array *self, const arrow_array *from, const arrow_schema *field,
-                                 arrow_picks picks, arrow_batch *owner, larder_error *error);
 
 /* Copies the strings. The children, and any dictionary, are still to be made. */
 bool arrow_schema_make(arrow_schema *self, const char *format, const char *name, const char *metadata,

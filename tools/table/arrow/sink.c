@@ -1,16 +1,31 @@
 /* An Arrow stream as a sink. The columns of an Arrow input are sliced or gathered; the rest are made from text. */
 #include <stdlib.h>
 
-#include "table/arrow/builder.h"
+#include "table/arrow/decoded.h"
 #include "table/arrow/exchange.h"
+#include "table/arrow/gather.h"
 
 #define NOT_PASSED SIZE_MAX
+
+enum {
+    /* Each has its own slabs, so a column that is kept holds on to few of the others. */
+    COLUMN_GROUPS = 8,
+    /* A part is a batch of the output, and the pipeline writes a larger one early, which makes threads wait. */
+    PART_BYTES = 16 << 20
+};
 
 typedef struct {
     size_t passes; /* the input's column, or NOT_PASSED */
     arrow_type type;
-    slab_supply slabs;
+    slab_supply *slabs;
 } output_column;
+
+/* What one thread keeps for a column. */
+typedef struct {
+    decoded_column decoded;
+    bool is_gathered;    /* these two are for the view in hand */
+    bool has_same_nulls; /* as the column before it, which is gathered from the same table */
+} column_state;
 
 typedef struct {
     sink base;
@@ -18,14 +33,18 @@ typedef struct {
     const schema *schema;
     const source *input;
     output_column *columns;
-    size_t column_count;
+    size_t row_bytes;     /* of the fixed-width buffers that are built */
+    column_state *states; /* for each thread, for each column */
+    size_t state_count;
+    slab_supply slabs[COLUMN_GROUPS];
     bool numbers_rows;
     arena memory;
 } arrow_sink;
 
 /* A part's rows all come from one chunk, and so from one batch of the input. */
 typedef struct {
-    buffer picks; /* int64_t: the input's row, from 0, for each of the part's */
+    int64_t first_row; /* in the input, from 0 */
+    buffer picks;      /* int64_t: likewise for each of the part's rows; empty while they count up from first_row */
     arrow_array sealed;
     size_t width;
     arrow_builder builders[];
@@ -39,7 +58,7 @@ static draft *draft_of(const arrow_sink *self, sink_part *part)
     draft *made = calloc(1, sizeof *made + width * sizeof(arrow_builder));
     for (size_t i = 0; made && i < width; i++)
         made->builders[made->width++] =
-            (arrow_builder){.type = &self->columns[i].type, .slabs = &self->columns[i].slabs};
+            (arrow_builder){.type = &self->columns[i].type, .slabs = self->columns[i].slabs};
     return part->state = made;
 }
 
@@ -71,84 +90,147 @@ static larder_status explain(const arrow_sink *self, larder_status status, const
                 show_string(type->format).text);
 }
 
-static void note_picks(draft *into, const view *from)
+/* Spells out the picks of the part's first `count` rows, if they are not yet. */
+static void list_picks(draft *self, size_t count)
 {
-    int64_t *out = (int64_t *)(void *)buffer_reserve(&into->picks, from->count * sizeof *out);
-    if (!out)
-        return;
+    int64_t *out = self->picks.size ? NULL : buffer_array(&self->picks, count, sizeof *out);
+    for (size_t row = 0; out && row < count; row++)
+        out[row] = self->first_row + (int64_t)row;
+    self->picks.size += out ? count * sizeof *out : 0;
+}
+
+static bool counts_up(const view_origin *origin, size_t count)
+{
+    uint32_t differences = 0;
+    for (uint32_t row = 0; origin->picks && row < (uint32_t)count; row++)
+        differences |= origin->picks[row] - origin->picks[0] - row;
+    return differences == 0;
+}
+
+static void note_picks(draft *into, size_t earlier_rows, const view *from)
+{
     view_origin input = from->origins[0];
-    int64_t first = (int64_t)input.table->first_line - 1;
-    for (size_t row = 0, count = from->count; row < count; row++)
-        out[row] = first + (int64_t)origin_row(&input, row);
-    into->picks.size += from->count * sizeof *out;
+    int64_t chunk_start = (int64_t)input.table->first_line - 1;
+    int64_t first = chunk_start + (int64_t)origin_row(&input, 0);
+    if (earlier_rows == 0)
+        into->first_row = first;
+    if (into->picks.size == 0 && first == into->first_row + (int64_t)earlier_rows && counts_up(&input, from->count))
+        return;
+    list_picks(into, earlier_rows);
+    int64_t *out = (int64_t *)(void *)buffer_reserve(&into->picks, from->count * sizeof *out);
+    for (size_t row = 0, count = from->count; out && row < count; row++)
+        out[row] = chunk_start + (int64_t)origin_row(&input, row);
+    into->picks.size += out ? from->count * sizeof *out : 0;
+}
+
+/* The rows that a part will have, if the rest of its chunk gives as many for each as its first view did. */
+static size_t expect_rows(const arrow_sink *self, const view *first)
+{
+    const view_origin *input = &first->origins[0];
+    size_t start = origin_row(input, 0);
+    size_t span = origin_row(input, first->count - 1) - start + 1;
+    size_t expected = (input->table->count - start) * first->count / span;
+    size_t most = PART_BYTES / (self->row_bytes + 1) + first->count;
+    expected += span == first->count ? 0 : expected / 16;
+    return expected < most ? expected : most;
+}
+
+static void choose_ways(const arrow_sink *self, const view *from, column_state *states, draft *into, arena *scratch)
+{
+    for (size_t i = 0; i < from->width; i++) {
+        column_state *state = &states[i];
+        state->is_gathered = self->columns[i].passes == NOT_PASSED &&
+                             decoded_update(&state->decoded, from, i, &into->builders[i], scratch);
+        state->has_same_nulls = state->is_gathered && i > 0 && state[-1].is_gathered &&
+                                from->columns[i].origin == from->columns[i - 1].origin &&
+                                decoded_same_nulls(&state->decoded, &state[-1].decoded);
+    }
+}
+
+static larder_status add_tile(const arrow_sink *self, const view *from, size_t first, const column_state *states,
+                              sink_part *part, larder_error *error)
+{
+    arrow_builder *builders = ((draft *)part->state)->builders;
+    size_t count = tile_size(first, from->count);
+    uint64_t valid = 0;
+    for (size_t i = 0; i < from->width; i++) {
+        if (states[i].is_gathered) {
+            const uint32_t *picks = from->origins[from->columns[i].origin].picks + first;
+            valid = states[i].has_same_nulls ? valid : decoded_valid(&states[i].decoded, picks, count);
+            if (!decoded_gather(&states[i].decoded, picks, count, valid, &builders[i]))
+                return fail_memory(error);
+        } else if (self->columns[i].passes == NOT_PASSED) {
+            text_tile fields;
+            size_t row;
+            tile_of_fields(&fields, from, i, first);
+            larder_status status = arrow_builder_add(&builders[i], &fields, &part->scratch, &row);
+            if (status)
+                return explain(self, status, from, first + row, i, part, error);
+        }
+    }
+    return LARDER_OK;
 }
 
 static larder_status encode(sink *base, const view *from, sink_part *part, larder_error *error)
 {
     const arrow_sink *self = (arrow_sink *)base;
+    column_state *states = self->states + part->thread * from->width;
     draft *into = draft_of(self, part);
     if (into && base->passes_input)
-        note_picks(into, from);
+        note_picks(into, part->rows, from);
     if (!into || into->picks.failed)
         return fail_memory(error);
+    for (size_t i = 0, expected = expect_rows(self, from); part->rows == 0 && i < from->width; i++)
+        into->builders[i].expected = expected;
+    choose_ways(self, from, states, into, &part->scratch);
+    larder_status status = LARDER_OK;
+    for (size_t first = 0; !status && first < from->count; first += TILE_ROWS)
+        status = add_tile(self, from, first, states, part, error);
     part->held = 0;
-    for (size_t column = 0; column < from->width; column++) {
-        if (self->columns[column].passes != NOT_PASSED)
-            continue;
-        size_t row = 0;
-        larder_status status = arrow_builder_add(&into->builders[column], from, column, &part->scratch, &row);
-        if (status)
-            return explain(self, status, from, row, column, part, error);
-        part->held += arrow_builder_size(&into->builders[column]);
-    }
-    return LARDER_OK;
+    for (size_t i = 0; i < from->width; i++)
+        part->held += arrow_builder_size(&into->builders[i]);
+    return status;
 }
 
-static bool is_one_run(arrow_picks picks)
+static bool number_rows(arrow_array *out, draft *from, size_t count, slab_supply *slabs)
 {
-    int64_t differences = 0;
-    for (size_t row = 0; row < picks.count; row++)
-        differences |= picks.items[row] - picks.items[0] - (int64_t)row;
-    return differences == 0;
+    list_picks(from, count);
+    void *numbers = !from->picks.failed && arrow_array_make(out, (int64_t)count, 2, 0, NULL)
+                        ? arrow_array_add_buffer(out, 1, from->picks.size, slabs)
+                        : NULL;
+    return numbers && memcpy(numbers, from->picks.data, from->picks.size);
 }
 
-static bool number_rows(arrow_array *out, arrow_picks picks)
+static larder_status pass_columns(arrow_sink *self, draft *from, size_t count, larder_error *error)
 {
-    size_t size = picks.count * sizeof *picks.items;
-    void *numbers = arrow_array_make(out, (int64_t)picks.count, 2, 0, NULL) ? malloc(size) : NULL;
-    return numbers && arrow_array_adopt(out, 1, memcpy(numbers, picks.items, size));
-}
-
-static larder_status pass_columns(const arrow_sink *self, draft *from, larder_error *error)
-{
-    arrow_picks picks = {(const int64_t *)(void *)from->picks.data, from->picks.size / sizeof(int64_t), 0};
     arrow_batch *input;
-    from->picks.size = 0;
-    larder_status status = exchange_batch_with(self->exchange, (uint64_t)picks.items[0], &input, error);
+    larder_status status = exchange_batch_with(self->exchange, (uint64_t)from->first_row, &input, error);
     if (status)
         return status;
-    if (self->numbers_rows && !number_rows(from->sealed.children[from->width], picks))
-        return fail_memory(error);
-    picks.shift = input->array.offset - (int64_t)input->first_row;
-    bool is_slice = is_one_run(picks);
+    arrow_picks picks = {(const int64_t *)(void *)from->picks.data, count,
+                         input->array.offset - (int64_t)input->first_row};
     for (size_t i = 0; !status && i < from->width; i++) {
-        size_t passes = self->columns[i].passes;
-        if (passes == NOT_PASSED)
+        const output_column *column = &self->columns[i];
+        if (column->passes == NOT_PASSED)
             continue;
-        const arrow_array *values = input->array.children[passes];
-        const arrow_schema *field = exchange_input_schema(self->exchange)->children[passes];
+        const arrow_array *values = input->array.children[column->passes];
+        const arrow_schema *field = exchange_input_schema(self->exchange)->children[column->passes];
         arrow_array *out = from->sealed.children[i];
-        if (!is_slice)
-            status = arrow_array_gather(out, values, field, picks, input, error);
-        else if (!arrow_array_slice(out, values, field, picks.items[0] + picks.shift, (int64_t)picks.count, input))
+        if (from->picks.size)
+            status = arrow_array_gather(out, values, field, picks, input, column->slabs, error);
+        else if (!arrow_array_slice(out, values, field, from->first_row + picks.shift, (int64_t)count, input))
             status = fail_memory(error);
     }
+    slab_supply *slabs = &self->slabs[from->width % COLUMN_GROUPS];
+    if (!status && self->numbers_rows && !number_rows(from->sealed.children[from->width], from, count, slabs))
+        status = fail_memory(error);
+    from->picks.size = 0;
     return status;
 }
 
 static larder_status seal(sink *base, sink_part *part, larder_error *error)
 {
-    const arrow_sink *self = (arrow_sink *)base;
+    arrow_sink *self = (arrow_sink *)base;
     draft *from = part->state;
     if (!arrow_array_make(&from->sealed, (int64_t)part->rows, 1, (int64_t)from->width + self->numbers_rows, NULL))
         return fail_memory(error);
@@ -156,7 +238,7 @@ static larder_status seal(sink *base, sink_part *part, larder_error *error)
         if (self->columns[i].passes == NOT_PASSED &&
             !arrow_builder_finish(&from->builders[i], from->sealed.children[i]))
             return fail_memory(error);
-    return base->passes_input ? pass_columns(self, from, error) : LARDER_OK;
+    return base->passes_input ? pass_columns(self, from, part->rows, error) : LARDER_OK;
 }
 
 static larder_status write_batch(sink *base, sink_part *part, larder_error *error)
@@ -174,8 +256,10 @@ static larder_status nothing_left(sink *base, larder_error *error)
 static void close_sink(sink *base)
 {
     arrow_sink *self = (arrow_sink *)base;
-    for (size_t i = 0; i < self->column_count; i++)
-        slab_supply_release(&self->columns[i].slabs);
+    for (size_t i = 0; i < self->state_count; i++)
+        decoded_release(&self->states[i].decoded);
+    for (size_t i = 0; i < COLUMN_GROUPS; i++)
+        slab_supply_release(&self->slabs[i]);
     arena_release(&self->memory);
     free(self);
 }
@@ -187,15 +271,15 @@ static bool describe(arrow_sink *self, const view_column *places, arrow_schema *
     size_t passed = 0;
     if (!(self->columns = arena_array(&self->memory, count, sizeof *self->columns)))
         return false;
-    self->column_count = count;
     for (size_t i = 0; i < count; i++) {
-        self->columns[i].slabs = (slab_supply){.lock = PTHREAD_MUTEX_INITIALIZER};
+        self->columns[i].slabs = &self->slabs[i % COLUMN_GROUPS];
         bool passes = self->base.passes_input && places[i].origin == 0;
         passed += passes;
         self->columns[i].passes = passes ? places[i].column : NOT_PASSED;
         self->columns[i].type = passes || exchange_is_text(self->exchange)
                                     ? arrow_type_of_format("u")
                                     : arrow_type_of_column(&self->schema->columns[i], &self->memory);
+        self->row_bytes += passes ? 0 : self->columns[i].type.width;
     }
     /* The table's metadata, such as pandas' index and types, is true only while all of its columns are there. */
     bool is_whole = passed > 0 && passed == (size_t)input->n_children;
@@ -226,13 +310,18 @@ larder_status arrow_open_sink(const sink_request *request, sink **opened, larder
     if (!self)
         return fail_memory(error);
     arrow_exchange *exchange = request->location->custom_context;
-    *self = (arrow_sink){.base = {.ops = &ops, .name = request->location->text},
+    *self = (arrow_sink){.base = {.ops = &ops, .name = request->location->text, .part_bytes = PART_BYTES},
                          .exchange = exchange,
                          .schema = request->schema,
                          .input = request->input};
     self->base.passes_input = exchange_input_schema(exchange)->release;
     self->numbers_rows = self->base.passes_input && exchange_numbers_rows(exchange);
+    for (size_t i = 0; i < COLUMN_GROUPS; i++)
+        self->slabs[i].lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     *opened = &self->base;
+    if (!(self->states = arena_array(&self->memory, request->threads * self->schema->count, sizeof *self->states)))
+        return fail_memory(error);
+    self->state_count = request->threads * self->schema->count;
     arrow_schema described = {0};
     larder_status status = describe(self, request->places, &described)
                                ? exchange_put_schema(exchange, &described, error)

@@ -1,6 +1,6 @@
 /*
- * Memory for the buffers of one column's arrays, on huge pages. Fresh memory costs the kernel far less that way, but
- * one buffer is too small to fill such a page, so several share a slab.
+ * Memory for the buffers of arrays. Fresh memory costs the kernel far less on huge pages, but one buffer is too small
+ * to fill such a page. So buffers are pieces of slabs, and a slab lasts as long as any of its pieces.
  */
 #ifndef TABLE_ARROW_SLAB_H
 #define TABLE_ARROW_SLAB_H
@@ -15,19 +15,28 @@ typedef struct slab slab;
 typedef struct {
     pthread_mutex_t lock;
     slab *current;
+    size_t given; /* bytes, so far */
 } slab_supply;
 
-/* A smaller buffer would hold on to too much of a slab, and a larger one should not be in memory twice. */
-static inline bool slab_suits(size_t size)
-{
-    return size >= 120 << 10 && size <= 1 << 20;
-}
-
-/* A copy of bytes whose size suits, which lasts until the caller drops `*holder`. NULL if memory ran out. */
-const void *slab_copy(slab_supply *supply, larder_text bytes, slab **holder);
-void slab_drop(slab *self);
-
-/* The copies outlive it. */
+/* Its pieces outlive it. */
 void slab_supply_release(slab_supply *self);
+
+/* Like a buffer, it has BUFFER_SLACK bytes past its capacity. All zeros is empty. */
+typedef struct {
+    char *data;
+    size_t size;
+    size_t capacity;
+    slab *holder;
+} slab_piece;
+
+/* Moves the bytes to a new piece, which has a slab of its own if `supply` is NULL. False if memory ran out. */
+bool piece_resize(slab_piece *self, size_t capacity, slab_supply *supply);
+
+/* Room for `extra` bytes at the end, or NULL. A piece that must grow for them makes room for `expected` in all. */
+char *piece_reserve(slab_piece *self, size_t extra, size_t expected, slab_supply *supply);
+
+/* The bytes that it has now, for reading. They stay, whatever becomes of `self`, until the result is released. */
+slab_piece piece_share(const slab_piece *self);
+void piece_release(slab_piece *self);
 
 #endif

@@ -2,8 +2,7 @@
 #include <stdlib.h>
 
 #include "table/arrow/exchange.h"
-#include "table/arrow/moments.h"
-#include "table/base/number_text.h"
+#include "table/arrow/to_text.h"
 #include "table/base/simd.h"
 
 enum {
@@ -13,87 +12,35 @@ enum {
     FIRST_CHUNK_ROWS = 256,
     EARLY_CHUNK_ROWS = 2560,
     CHUNK_BYTES = 1 << 20,
+    CHUNK_ADDED_BYTES = 6 << 20,
     USUAL_FIELD_BYTES = 12
 };
 
 typedef struct {
-    size_t number;
-    arrow_type type;
-    arrow_type index; /* of a dictionary */
-} wanted_column;
-
-typedef struct {
     source base;
     arrow_exchange *exchange;
-    wanted_column *wanted; /* in the order of the columns */
+    text_column *wanted; /* in the order of the columns */
     size_t wanted_count;
+    size_t added_bytes;
 } arrow_source;
 
-/* What cut leaves in the chunk's `raw`. */
-typedef struct {
-    const arrow_array *table;
-    int64_t first;
-    size_t count;
-} stretch;
-
-/* Where one value lies, past any dictionary. `array` is NULL for a NULL. */
-typedef struct {
-    const arrow_array *array;
-    int64_t at;
-} cell;
-
-static inline cell cell_at(const arrow_array *table, const wanted_column *column, int64_t row)
+/* The columns from the first wanted one to the last. */
+static size_t wanted_span(const arrow_source *self)
 {
-    const arrow_array *array = table->children[column->number];
-    int64_t at = table->offset + array->offset + row;
-    if (column->type.shape == SHAPE_NULL || !arrow_is_valid(array, at))
-        return (cell){0};
-    if (!column->type.is_dictionary)
-        return (cell){array, at};
-    at = array->dictionary->offset +
-         arrow_integer(array->buffers[1], at, column->index.width, column->index.is_unsigned);
-    return arrow_is_valid(array->dictionary, at) ? (cell){array->dictionary, at} : (cell){0};
-}
-
-static inline larder_text cell_bytes(cell value, const arrow_type *type)
-{
-    const void **buffers = value.array->buffers;
-    if (type->shape == SHAPE_FIXED)
-        return (larder_text){type->width ? (const char *)buffers[1] + (size_t)value.at * type->width : "", type->width};
-    if (type->shape == SHAPE_BYTES) {
-        int64_t start = arrow_integer(buffers[1], value.at, type->width, false);
-        size_t size = (size_t)(arrow_integer(buffers[1], value.at + 1, type->width, false) - start);
-        return (larder_text){size ? (const char *)buffers[2] + start : "", size};
-    }
-    arrow_view entry = ARROW_LOAD(arrow_view, buffers[1], value.at);
-    const char *text = entry.size <= ARROW_INLINE_SIZE
-                           ? (const char *)buffers[1] + value.at * sizeof entry + offsetof(arrow_view, prefix)
-                           : (const char *)buffers[2 + entry.buffer] + entry.offset;
-    return (larder_text){text, (size_t)entry.size};
-}
-
-static bool has_any_length(const wanted_column *column)
-{
-    return column->type.meaning == LARDER_TYPE_BINARY ||
-           (column->type.meaning == LARDER_TYPE_TEXT && column->type.shape != SHAPE_NULL);
+    return self->wanted_count ? self->wanted[self->wanted_count - 1].number - self->wanted[0].number + 1 : 0;
 }
 
 /* How many of the rows fit a chunk; at least one. */
 static size_t rows_that_fit(const arrow_source *self, stretch offered)
 {
-    size_t most = CHUNK_BYTES / (self->base.schema.count + self->wanted_count * USUAL_FIELD_BYTES) + 1;
-    size_t count = offered.count < most ? offered.count : most;
-    size_t share = 8 * (size_t)CHUNK_BYTES / (self->wanted_count + 1);
-    for (const wanted_column *column = self->wanted; column < self->wanted + self->wanted_count; column++) {
-        size_t bytes = 0;
-        for (size_t row = 0; has_any_length(column) && row < count; row++) {
-            cell value = cell_at(offered.table, column, offered.first + (int64_t)row);
-            bytes += value.array ? cell_bytes(value, &column->type).size : 0;
-            if (bytes > share)
-                count = row + 1;
-        }
-    }
-    return count;
+    size_t most = CHUNK_BYTES / (wanted_span(self) + self->wanted_count * USUAL_FIELD_BYTES) + 1;
+    size_t most_with_added = CHUNK_ADDED_BYTES / (self->added_bytes + 1) + 1;
+    most = most < most_with_added ? most : most_with_added;
+    offered.count = offered.count < most ? offered.count : most;
+    for (size_t i = 0; i < self->wanted_count; i++)
+        offered.count =
+            column_rows_within(&self->wanted[i], offered, 8 * (size_t)CHUNK_BYTES / (self->wanted_count + 1));
+    return offered.count;
 }
 
 static larder_status check_batch(const arrow_source *self, const arrow_array *table, larder_error *error)
@@ -110,6 +57,7 @@ static larder_status check_batch(const arrow_source *self, const arrow_array *ta
     return LARDER_OK;
 }
 
+/* Leaves a stretch in the chunk's `raw`, which parse is then free to use for itself. */
 static larder_status cut(source *base, batch *into, bool *done, larder_error *error)
 {
     arrow_source *self = (arrow_source *)base;
@@ -132,65 +80,8 @@ static larder_status cut(source *base, batch *into, bool *done, larder_error *er
     return into->raw.failed ? fail_memory(error) : LARDER_OK;
 }
 
-static char *write_uuid(char *out, larder_text bytes)
-{
-    char hex[NUMBER_ROOM];
-    write_hex(hex, bytes);
-    for (size_t i = 0; i < 2 * bytes.size; i++) {
-        if (i == 8 || i == 12 || i == 16 || i == 20)
-            *out++ = '-';
-        *out++ = hex[2 + i];
-    }
-    return out;
-}
-
-/* None of these forms needs quotes. */
-static inline char *write_value(char *out, cell value, const arrow_type *type)
-{
-    const void *values = value.array->buffers[1];
-    switch (type->meaning) {
-    case LARDER_TYPE_INTEGER: {
-        int64_t number = arrow_integer(values, value.at, type->width, type->is_unsigned);
-        return type->is_unsigned ? write_unsigned(out, (uint64_t)number) : write_signed(out, number);
-    }
-    case LARDER_TYPE_FLOAT:
-        return type->width == sizeof(float) ? write_float(out, ARROW_LOAD(float, values, value.at), true)
-                                            : write_float(out, ARROW_LOAD(double, values, value.at), false);
-    case LARDER_TYPE_BOOLEAN:
-        return stpcpy(out, arrow_bit(values, value.at) ? "true" : "false");
-    case LARDER_TYPE_DECIMAL:
-        return write_scaled(out, cell_bytes(value, type).data, type->width, type->scale);
-    case LARDER_TYPE_UUID:
-        return write_uuid(out, cell_bytes(value, type));
-    case LARDER_TYPE_BINARY:
-        return write_hex(out, cell_bytes(value, type));
-    default:
-        return write_moment(out, arrow_integer(values, value.at, type->width, false), type);
-    }
-}
-
-/* False for a value that is too long. Lack of memory shows in the rows. */
-static inline bool add_field(rows *into, cell value, const wanted_column *column)
-{
-    const arrow_type *type = &column->type;
-    larder_text bytes = value.array && has_any_length(column) ? cell_bytes(value, type) : (larder_text){0};
-    if (bytes.size > (type->meaning == LARDER_TYPE_TEXT ? LARDER_MAX_FIELD_SIZE : LARDER_MAX_FIELD_SIZE / 2 - 1))
-        return false;
-    if (type->meaning == LARDER_TYPE_TEXT) {
-        append_field(&into->text, bytes);
-        return true;
-    }
-    char *out = buffer_reserve(&into->text, NUMBER_ROOM + 2 * bytes.size);
-    if (out) {
-        out = value.array ? write_value(out, value, type) : out;
-        *out = ',';
-        into->text.size = (size_t)(out + 1 - into->text.data);
-    }
-    return true;
-}
-
-static larder_status bad_value(const arrow_source *self, uint64_t line, const wanted_column *column,
-                               larder_status status, const char *what, larder_error *error)
+static larder_status bad_value(const arrow_source *self, uint64_t line, const text_column *column, larder_status status,
+                               const char *what, larder_error *error)
 {
     return fail(error, status, "%s: the value of %s %s", source_locate(&self->base, line, SIZE_MAX).text,
                 show_string(self->base.schema.columns[column->number].name).text, what);
@@ -201,46 +92,93 @@ static larder_status check_text(const arrow_source *self, const rows *table, lar
 {
     size_t valid = valid_utf8_size(table->text.data, table->text.size);
     for (size_t row = 0; valid < table->text.size && row < table->count; row++)
-        for (const wanted_column *column = self->wanted; column < self->wanted + self->wanted_count; column++)
+        for (const text_column *column = self->wanted; column < self->wanted + self->wanted_count; column++)
             if (rows_starts(table, row)[column->number + 1] > valid)
                 return bad_value(self, rows_line(table, row), column, LARDER_MALFORMED,
                                  "is not valid UTF-8: cast the column to binary", error);
     return LARDER_OK;
 }
 
+static larder_status add_fields(const arrow_source *self, const text_column *column, stretch tile, uint64_t line,
+                                size_t earlier_bytes, buffer *text, uint32_t *ends, larder_error *error)
+{
+    size_t added = column_to_text(column, tile, text, ends);
+    if (text->failed)
+        return fail_memory(error);
+    if (added == tile.count && earlier_bytes + text->size <= LARDER_MAX_ROW_SIZE + 64 * (size_t)CHUNK_BYTES)
+        return LARDER_OK;
+    return bad_value(self, line + added - (added == tile.count), column, LARDER_LIMIT,
+                     "passes the limit of 256 MiB for a field's text, or 1 GiB for a row's", error);
+}
+
+/* Where the fields of one column of a tile start, and the last one ends. */
+typedef uint32_t tile_starts[TILE_ROWS + 1];
+
+/* From column after column in `fields` to row after row. */
+static bool interleave(const arrow_source *self, const buffer *fields, tile_starts *from, size_t count, rows *table)
+{
+    if (!buffer_reserve(&table->text, fields->size))
+        return false;
+    char *text = table->text.data;
+    uint32_t size = (uint32_t)table->text.size;
+    uint32_t *starts = (uint32_t *)(void *)table->starts.data + table->count * table->width;
+    for (size_t row = 0; row < count; row++, starts += table->width) {
+        for (size_t i = 0; i < self->wanted_count; i++) {
+            uint32_t field_size = from[i][row + 1] - from[i][row];
+            size_t column = self->wanted[i].number;
+            copy_in_steps(text + size, fields->data + from[i][row], field_size, 32);
+            starts[column] = size;
+            starts[column + 1] = size += field_size;
+        }
+    }
+    table->text.size = size;
+    return true;
+}
+
+static larder_status add_tile(const arrow_source *self, stretch tile, buffer *fields, tile_starts *starts, rows *table,
+                              larder_error *error)
+{
+    uint64_t line = table->first_line + table->count;
+    if (self->wanted_count == 1) {
+        uint32_t *own = (uint32_t *)(void *)table->starts.data + table->count + self->wanted->number;
+        *own = (uint32_t)table->text.size;
+        return add_fields(self, self->wanted, tile, line, 0, &table->text, own + 1, error);
+    }
+    larder_status status = LARDER_OK;
+    fields->size = 0;
+    for (size_t i = 0; !status && i < self->wanted_count; i++) {
+        starts[i][0] = (uint32_t)fields->size;
+        status = add_fields(self, &self->wanted[i], tile, line, table->text.size, fields, starts[i] + 1, error);
+    }
+    return status || interleave(self, fields, starts, tile.count, table) ? status : fail_memory(error);
+}
+
+/* The rows are only as wide as wanted_span. Columns keep their numbers, so `starts` begins with some unused ones. */
 static larder_status parse(source *base, batch *chunk, larder_error *error)
 {
     const arrow_source *self = (arrow_source *)base;
     stretch taken = ARROW_LOAD(stretch, chunk->raw.data, 0);
     rows *table = &chunk->rows;
-    size_t width = base->schema.count;
-    rows_reset(table, width, chunk->first_line);
-    uint32_t *starts = buffer_array(&table->starts, taken.count * width + 1, sizeof *starts);
-    if (!starts)
+    rows_reset(table, wanted_span(self), chunk->first_line);
+    size_t start_count = self->wanted->number + taken.count * table->width + 1;
+    tile_starts *starts = arena_alloc(&chunk->scratch, self->wanted_count * sizeof *starts);
+    if (!starts || !buffer_array(&table->starts, start_count, sizeof(uint32_t)) || rows_failed(table))
         return fail_memory(error);
-    const wanted_column *end = self->wanted + self->wanted_count;
-    for (size_t row = 0; row < taken.count; row++, starts += width) {
-        for (const wanted_column *column = self->wanted; column < end; column++) {
-            starts[column->number] = (uint32_t)table->text.size;
-            if (!add_field(table, cell_at(taken.table, column, taken.first + (int64_t)row), column) ||
-                table->text.size > LARDER_MAX_ROW_SIZE + 64 * (size_t)CHUNK_BYTES)
-                return bad_value(self, chunk->first_line + row, column, LARDER_LIMIT,
-                                 "passes the limit of 256 MiB for a field's text, or 1 GiB for a row's", error);
-            starts[column->number + 1] = (uint32_t)table->text.size;
-        }
+    table->starts.size = start_count * sizeof(uint32_t);
+    larder_status status = LARDER_OK;
+    while (!status && table->count < taken.count) {
+        stretch tile = {taken.table, taken.first + (int64_t)table->count, tile_size(table->count, taken.count)};
+        status = add_tile(self, tile, &chunk->raw, starts, table, error);
+        table->count += tile.count;
     }
-    if (rows_failed(table))
-        return fail_memory(error);
-    table->starts.size = (taken.count * width + 1) * sizeof *starts;
-    table->count = taken.count;
-    return check_text(self, table, error);
+    return status ? status : check_text(self, table, error);
 }
 
 static larder_status want(const source *base, size_t number, larder_error *error)
 {
     arrow_source *self = (arrow_source *)base;
     const arrow_schema *field = exchange_input_schema(self->exchange)->children[number];
-    wanted_column column = {number, arrow_type_of_field(field), arrow_type_of_format(field->format)};
+    text_column column = {number, arrow_type_of_field(field), arrow_type_of_format(field->format)};
     if (!column.type.has_text)
         return fail(error, LARDER_BAD_CALL,
                     "the column %s of %s has the Arrow type %s (%s), which cannot be stored, written as text or "
@@ -291,6 +229,7 @@ larder_status arrow_open_source(const source_request *request, source **opened, 
         return fail_memory(error);
     self->base = (source){.ops = &ops, .name = request->location->text, .line_name = "row"};
     self->exchange = request->location->custom_context;
+    self->added_bytes = request->added_bytes;
     *opened = &self->base;
     return describe_columns(self, error);
 }

@@ -93,6 +93,14 @@ bool read_integer(larder_text text, bool *negative, uint64_t *magnitude)
     const char *at = skip_sign(text, negative);
     bool is_wrong = at == end;
     uint64_t number = 0;
+    /* Sixteen digits cannot overflow. */
+    for (int i = 0; i < 2 && end - at >= 8; i++, at += 8) {
+        uint64_t digits;
+        memcpy(&digits, at, sizeof digits);
+        digits ^= 0x3030303030303030;
+        is_wrong |= has_non_digit(digits) != 0;
+        number = number * EIGHT_DIGITS + join_digits(digits);
+    }
     for (; at < end; at++) {
         unsigned digit = (unsigned)*at - '0';
         is_wrong |= digit > 9;

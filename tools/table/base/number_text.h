@@ -21,6 +21,20 @@ char *write_float(char *out, double number, bool is_single);
 /* A two's complement integer of `width` bytes, up to 32, with `scale` digits after the point; from -76 to 76. */
 char *write_scaled(char *out, const void *number, size_t width, int scale);
 
+/* For a word with one digit's value in each byte, the first lowest. */
+static inline uint64_t join_digits(uint64_t word)
+{
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    return (word & UINT32_MAX) * 10000 + (word >> 32);
+}
+
+/* Not 0 if a byte of such a word is past 9. */
+static inline uint64_t has_non_digit(uint64_t word)
+{
+    return ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+}
+
 /* Each reader is false for text that is not exactly one number that fits. */
 bool read_integer(larder_text text, bool *negative, uint64_t *magnitude);
 bool read_signed(larder_text text, int64_t *number);

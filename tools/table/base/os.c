@@ -51,6 +51,31 @@ void os_prefault(void *memory, size_t size)
 #endif
 }
 
+static size_t in_huge_pages(size_t size)
+{
+    return (size + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
+}
+
+/* Older kernels do not align a mapping, so it is cut out of a larger one. */
+void *os_map_huge(size_t size)
+{
+    size = in_huge_pages(size);
+    char *start = mmap(NULL, size + HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    size_t before = in_huge_pages((uintptr_t)start) - (uintptr_t)start;
+    if (before)
+        (void)munmap(start, before);
+    (void)munmap(start + before + size, HUGE_PAGE_SIZE - before);
+    (void)madvise(start + before, size, MADV_HUGEPAGE);
+    return start + before;
+}
+
+void os_unmap_huge(void *memory, size_t size)
+{
+    (void)munmap(memory, in_huge_pages(size));
+}
+
 int64_t os_now(void)
 {
     return time(NULL);

@@ -11,6 +11,12 @@ size_t os_processor_count(void);
 /* A hint that this memory is about to be written. One call costs less than a fault for each page. */
 void os_prefault(void *memory, size_t size);
 
+enum { HUGE_PAGE_SIZE = 2 << 20 };
+
+/* Fresh memory, on huge pages where the system gives them. NULL if there is none. */
+void *os_map_huge(size_t size);
+void os_unmap_huge(void *memory, size_t size);
+
 int64_t os_now(void); /* seconds since 1970, UTC */
 int64_t os_now_milliseconds(void);
 int64_t os_milliseconds(void);   /* from any start; never goes back */
