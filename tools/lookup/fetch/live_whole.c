@@ -32,8 +32,9 @@ static larder_status cut(source *base, batch *into, bool *done, larder_error *er
 
 static larder_status check_size(group_source *self, const rows *added, larder_error *error)
 {
-    uint64_t count = self->rows += added->count;
-    uint64_t bytes = self->bytes += added->text.size + added->count * INDEXING_BYTES;
+    uint64_t size = added->text.size + added->count * INDEXING_BYTES;
+    uint64_t count = atomic_fetch_add(&self->rows, added->count) + added->count;
+    uint64_t bytes = atomic_fetch_add(&self->bytes, size) + size;
     if (bytes > self->memory || (count && bytes / count * self->state.rows > self->memory))
         return fail(error, LARDER_LIMIT, "%s is too large to hold", self->base.name);
     return LARDER_OK;
