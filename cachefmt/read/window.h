@@ -1,6 +1,6 @@
 /*
  * A search waits for memory two times or more: for a bucket, any nodes, and a row. So a window of searches take each
- * step together, and prefetch for one another. find.c takes the usual way straight through, and leaves any other to
+ * step together, and prefetch for one another. usual.c takes the usual way straight through, and leaves any other to
  * the passes of passes.c.
  */
 #ifndef CACHEFMT_READ_WINDOW_H
@@ -45,6 +45,15 @@ ALWAYS_INLINE larder_text key_of(const window *self, size_t item)
         return self->parts[item];
     return lrd_buffer_part(&self->cursor->keys, one->key_at, one->key_size);
 }
+
+/* Encodes a key that cannot be used in place. One that cannot be searched for gets its answer, and no bucket. */
+larder_status lrd_start_encoded(window *self, size_t item);
+
+/* Starts all the searches of a window, finishes the usual ones, and puts the rest on a list. */
+larder_status lrd_search_usual_way(window *self, size_t count);
+
+/* larder_find, as a batch of one. */
+larder_status lrd_find_one(larder_cursor *cursor, const larder_text *parts, larder_row *row);
 
 /* Whether a row has the key of a search, however the two spell it. */
 larder_status lrd_compare_keys(window *self, size_t item, const uint8_t *row, bool *same);
