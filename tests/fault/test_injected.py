@@ -52,6 +52,7 @@ RUNS = {
     "json": "lookup orders.jsonl --with rows.json --on id --if-missing keep --status s -o new.json",
     "probes": "lookup rows.csv --with z.larder --take name=other --with all.larder --index group --at low --take=",
     "miss": "lookup orders.csv --with c.larder --rejects rejects.csv --stats stats.json -o out.csv",
+    "repeated keys": "lookup repeats.csv --with z.larder --with rows.csv --key name,id --take day=again -o out.csv",
     "cache as input": "lookup z.larder --with c.larder --compare name --if-missing drop -o out.csv",
     "workbook": "lookup orders.csv --with rows.xlsx --on id --if-missing keep -o out.xlsx",
     "other sheet": "dump rows.csv -o rows.xlsx#Other",
@@ -83,6 +84,7 @@ def start(tmp_path_factory):
         "many.csv": rows(range(3000)),
         "changes.csv": rows([3, 70]),
         "orders.csv": table("id,n", ["1,a", "07,b", "1,c", "900,d", "900,e", "x,f", "59,g"]),
+        "repeats.csv": table("id", (str(n % 50) for n in range(11_000))),
         **dict.fromkeys(["out.csv", "out.csv.gz", "missing.csv", "rejects.csv", "stats.json"], "old\n"),
     }
     for name, text in texts.items():
