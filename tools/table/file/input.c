@@ -105,6 +105,7 @@ static larder_status add_decoder(input *self, const char *encoding, larder_error
 
 static larder_status add_stages(input *self, larder_error *error)
 {
+    self->top = &self->bottom;
     self->bottom = (input_stage){.produce = read_file, .name = self->file.name};
     larder_status status = add_unpacker(self, error);
     return status ? status : add_decoder(self, self->encoding, error);
