@@ -28,6 +28,7 @@ static struct {
     uint64_t rows;
     uint64_t of;      /* orders: the keys in their reference */
     uint64_t hits;    /* orders: the percentage whose key is in it */
+    uint64_t absent;  /* orders: the keys that the rest are drawn from; 0 for as many as it has */
     uint64_t skewed;  /* orders: 1 draws keys by Zipf's law */
     uint64_t lookups; /* orders: key columns, each for a reference a tenth the size of the last */
     uint64_t copies;  /* reference: rows under each key */
@@ -255,7 +256,7 @@ static void write_reference(void)
 static uint64_t draw_key(uint64_t keys)
 {
     if (below(100) >= options.hits)
-        return keys + below(keys);
+        return keys + below(options.absent ? options.absent : keys);
     if (!options.skewed)
         return below(keys);
     uint64_t rank = (uint64_t)pow((double)keys, (double)below(1 << 30) / (1 << 30));
@@ -321,7 +322,8 @@ static bool set_option(char *argument)
     } numbers[] = {{"rows", &options.rows},       {"of", &options.of},           {"hits", &options.hits},
                    {"skewed", &options.skewed},   {"lookups", &options.lookups}, {"copies", &options.copies},
                    {"changed", &options.changed}, {"narrow", &options.narrow},   {"extra", &options.extra},
-                   {"width", &options.width},     {"nested", &options.nested},   {"seed", &options.seed}};
+                   {"width", &options.width},     {"nested", &options.nested},   {"seed", &options.seed},
+                   {"absent", &options.absent}};
     const char *name = strsep(&argument, "=");
     if (!argument)
         return false;

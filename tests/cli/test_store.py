@@ -162,6 +162,18 @@ def test_repeated_keys_are_asked_for_once(larder, ref):
     assert counts["queries"] < 30 and counts["hits"] > 90_000
 
 
+def test_many_stored_misses_do_not_hide_a_later_answer(larder, ref):
+    store = ["--store", "s", "--store-size", "16M", "--miss-ttl", "1h", "--threads", 1]
+    keys = [*range(100, 30_000), 1, 2, 3]
+    ask(larder, *store, keys=[2, *keys])
+    change(ref)
+    ask(larder, *store[:4], "--miss-ttl", "0s", keys=[2])
+    ref("INSERT INTO ref VALUES (3, 'unseen'), (4, 'four')")
+    found, counts = ask(larder, *store, keys=[*keys, 4])
+    assert found == [""] * 29_900 + ["old", "new", "", "four"]
+    assert counts["queries"] == 1
+
+
 def test_an_answer_that_depends_on_the_probe_is_kept_for_that_probe(larder, ref):
     ref("CREATE TABLE rate (k INTEGER, day DATE, v TEXT)")
     ref.insert("rate", [(1, "2024-01-01", "a"), (1, "2024-02-01", "b"), (1, "2024-03-01", "c")])

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "lookup/fetch/miss_list.h"
 #include "table/base/os.h"
 #include "table/live/lmdb_file.h"
 
@@ -25,6 +26,9 @@ enum {
     REST = 10 /* after a write, answers queue up for this many times as long as it took, since each write syncs */
 };
 
+/* Misses cannot be compiled as rows are. A run that meets many lists them all, in one pass through the store. */
+enum { ENTRIES_LISTED_FOR_ONE_READ = 32, FEWEST_READS_BEFORE_LISTING = 4096 };
+
 enum { ENTRY_KEY, ENTRY_FETCHED, ENTRY_ROWS, ENTRY_WIDTH };
 
 struct answer_store {
@@ -36,6 +40,10 @@ struct answer_store {
     buffer digest; /* of the identity: the start of each entry's name */
     MDB_dbi ring[RING];
     atomic_uint_fast64_t evictions;
+    atomic_size_t misses_read;
+    atomic_bool is_listing; /* or has listed */
+    atomic_bool has_list;   /* `listed` then never changes */
+    miss_list listed;
     pthread_mutex_t lock; /* over the next two */
     buffer queue;         /* a record of a name and an entry, for each answer that is not yet written */
     int64_t next_write;
@@ -51,6 +59,8 @@ typedef struct {
     buffer name;
     buffer key; /* the digest and the whole key, so that the entry's checksum covers what it answers */
     buffer entry;
+    size_t misses; /* that were read */
+    size_t stored; /* the entries that the store has */
 } store_job;
 
 typedef struct {
@@ -127,26 +137,43 @@ static int name_entry(store_job *job, larder_text key)
     return job->name.failed || job->key.failed ? ENOMEM : 0;
 }
 
-static void accept_entry(store_job *job, larder_text entry, answer *wanted)
+/* Its key is NULL if the entry is damaged, or is of another identity. */
+static answer answer_in(const store_job *job, larder_text entry)
 {
     larder_text values[ENTRY_WIDTH];
-    if (record_take(&entry, values, ENTRY_WIDTH, NULL) != LARDER_OK ||
-        !text_equal(values[ENTRY_KEY], buffer_text(&job->key)))
-        return;
+    if (record_take(&entry, values, ENTRY_WIDTH, NULL) != LARDER_OK || values[ENTRY_KEY].size < DIGEST_SIZE ||
+        memcmp(values[ENTRY_KEY].data, job->store->digest.data, DIGEST_SIZE) != 0)
+        return (answer){0};
     /* An answer from the future means that the clock was put back, and its age is unknown. */
     uint64_t fetched = number_get(values[ENTRY_FETCHED]);
-    if (fetched > (uint64_t)job->time)
+    return (answer){.key = {values[ENTRY_KEY].data + DIGEST_SIZE, values[ENTRY_KEY].size - DIGEST_SIZE},
+                    .rows = values[ENTRY_ROWS],
+                    .expires = fetched > (uint64_t)job->time
+                                   ? 0
+                                   : expiry_of(job->store->lives, (int64_t)fetched, values[ENTRY_ROWS])};
+}
+
+static void accept_entry(store_job *job, larder_text entry, answer *wanted)
+{
+    answer found = answer_in(job, entry);
+    if (found.expires <= job->time || !text_equal(found.key, wanted->key))
         return;
-    wanted->expires = expiry_of(job->store->lives, (int64_t)fetched, values[ENTRY_ROWS]);
-    if (wanted->expires > job->time)
-        wanted->rows = (larder_text){arena_copy(job->memory, values[ENTRY_ROWS]), values[ENTRY_ROWS].size};
+    wanted->expires = found.expires;
+    wanted->rows = (larder_text){arena_copy(job->memory, found.rows), found.rows.size};
+    job->misses += !found.rows.size;
 }
 
 static int read_entries(void *context, MDB_txn *transaction, MDB_dbi main_database)
 {
     store_job *job = context;
     size_t first = youngest(transaction, main_database);
+    for (size_t i = 0; i < RING; i++) {
+        MDB_stat counts;
+        job->stored += mdb_stat(transaction, job->store->ring[i], &counts) ? 0 : counts.ms_entries;
+    }
     for (size_t i = 0; i < job->count; i++) {
+        if (job->answers[i]->rows.data)
+            continue;
         if (name_entry(job, job->answers[i]->key))
             return ENOMEM;
         MDB_val name = lmdb_value(buffer_text(&job->name));
@@ -162,6 +189,45 @@ static int read_entries(void *context, MDB_txn *transaction, MDB_dbi main_databa
     return job->memory->failed ? ENOMEM : 0;
 }
 
+static int list_database(store_job *job, MDB_cursor *cursor)
+{
+    answer_store *self = job->store;
+    answer found[64];
+    size_t count = 0;
+    MDB_val name = lmdb_value(buffer_text(&self->digest));
+    MDB_val entry;
+    int code = mdb_cursor_get(cursor, &name, &entry, MDB_SET_RANGE);
+    while (!code && name.mv_size > DIGEST_SIZE && memcmp(name.mv_data, self->digest.data, DIGEST_SIZE) == 0 &&
+           !miss_list_is_full(&self->listed)) {
+        found[count] = answer_in(job, lmdb_text(entry));
+        count += found[count].key.data != NULL;
+        if (count == COUNT_OF(found) && !miss_list_add(&self->listed, found, count))
+            return ENOMEM;
+        count %= COUNT_OF(found);
+        code = mdb_cursor_get(cursor, &name, &entry, MDB_NEXT);
+    }
+    if (code && code != MDB_NOTFOUND)
+        return code;
+    return miss_list_add(&self->listed, found, count) ? 0 : ENOMEM;
+}
+
+/* Youngest first, so that a key's latest answer is the one that is listed. */
+static int list_entries(void *context, MDB_txn *transaction, MDB_dbi main_database)
+{
+    store_job *job = context;
+    size_t first = youngest(transaction, main_database);
+    int code = 0;
+    for (size_t age = 0; !code && age < RING; age++) {
+        MDB_cursor *cursor;
+        if ((code = mdb_cursor_open(transaction, job->store->ring[(first + RING - age) % RING], &cursor)))
+            break;
+        code = list_database(job, cursor);
+        mdb_cursor_close(cursor);
+    }
+    job->store->has_list = !code;
+    return code;
+}
+
 static larder_status finish_job(store_job *job, int code, larder_error *error)
 {
     buffer_release(&job->name);
@@ -174,7 +240,14 @@ larder_status store_fill(answer_store *self, int64_t now, answer *const *wanted,
                          larder_error *error)
 {
     store_job job = {self, wanted, count, now, .memory = memory};
-    return finish_job(&job, lmdb_read(self->file, read_entries, &job), error);
+    if (self->has_list)
+        miss_list_fill(&self->listed, now, wanted, count);
+    int code = lmdb_read(self->file, read_entries, &job);
+    bool is_due =
+        (self->misses_read += job.misses) > job.stored / ENTRIES_LISTED_FOR_ONE_READ + FEWEST_READS_BEFORE_LISTING;
+    if (!code && is_due && !atomic_exchange(&self->is_listing, true))
+        code = lmdb_read(self->file, list_entries, &job);
+    return finish_job(&job, code, error);
 }
 
 static int evict(write_job *job, MDB_txn *transaction, MDB_dbi database)
@@ -325,6 +398,7 @@ void store_close(answer_store *self)
         (void)write_queue(self, &self->queue); /* the run is over, and a failure only leaves these to be asked again */
     lmdb_close(self->file);
     buffer_release(&self->digest);
+    miss_list_release(&self->listed);
     buffer_release(&self->queue);
     pthread_mutex_destroy(&self->lock);
     free(self);
