@@ -4,7 +4,8 @@ add_dependencies(larder_faulty larder)
 target_link_libraries(larder_faulty PRIVATE larder_options larder_engine larder_static)
 
 # Only what is linked statically can be wrapped, and these libraries allocate on our behalf.
-foreach(name utf8proc xxhash yajl_s zstd)
+# hiredis 0.14 is left out: it aborts, or follows a null pointer, when some of its own small allocations fail.
+foreach(name lmdb utf8proc xxhash yajl_s zstd)
   find_library(${name}_archive lib${name}.a HINTS ${TOOLS_DEPS_LIBRARY_DIRS})
   if(${name}_archive)
     target_link_libraries(larder_faulty PRIVATE ${${name}_archive})

@@ -18,6 +18,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -209,6 +210,27 @@ WRAP(void *, mmap64, (void *near, size_t size, int access, int flags, int file, 
     void *start = fails("map", ENOMEM) ? MAP_FAILED : __real_mmap64(near, size, access, flags, file, at);
     mapped_pages += start == MAP_FAILED ? 0 : pages(size);
     return start;
+}
+
+/* These four are LMDB's. */
+WRAP(void *, mmap, (void *near, size_t size, int access, int flags, int file, long at))
+{
+    return __wrap_mmap64(near, size, access, flags, file, at);
+}
+
+WRAP(ssize_t, pwrite, (int file, const void *from, size_t size, long at))
+{
+    return __wrap_pwrite64(file, from, size, at);
+}
+
+WRAP(ssize_t, writev, (int file, const struct iovec *pieces, int count))
+{
+    return fails("write", ENOSPC) ? -1 : __real_writev(file, pieces, count);
+}
+
+WRAP(int, fdatasync, (int file))
+{
+    return __wrap_fsync(file);
 }
 
 WRAP(void *, mremap, (void *old, size_t old_size, size_t size, int flags, ...))

@@ -6,6 +6,18 @@ from pathlib import Path
 
 LARDER = Path(os.environ.get("LARDER", Path(__file__).resolve().parents[2] / "build/release/larder")).resolve()
 THOROUGH = os.environ.get("LARDER_THOROUGH") == "1"
+CAUSES = {
+    "memory": "memory",
+    "map": "memory",
+    "open": "Too many open files",
+    "stat": "Input/output error",
+    "read": "Input/output error",
+    "write": "No space left",
+    "sync": "Input/output error",
+    "link": "No space left",
+    "rename": "Input/output error",
+    "thread": "thread",
+}
 
 
 def larder(folder, line, status=0, program=(LARDER,), **options):
@@ -21,3 +33,9 @@ def files(folder):
 
 def table(header, rows):
     return "".join(f"{line}\n" for line in [header, *rows])
+
+
+def spread(count, most):
+    return (
+        range(1, count + 1) if THOROUGH or count <= most else [1 + i * (count - 1) // (most - 1) for i in range(most)]
+    )

@@ -13,22 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import LARDER, THOROUGH, files, larder, table
+from support import CAUSES, LARDER, files, larder, spread, table
 
 # The quick form tries each N up to these counts, and past them as many, evenly spread.
 QUICK = {"once": 40, "onward": 3, "kill": 8}
-CAUSES = {
-    "memory": "memory",
-    "map": "memory",
-    "open": "Too many open files",
-    "stat": "Input/output error",
-    "read": "Input/output error",
-    "write": "No space left",
-    "sync": "Input/output error",
-    "link": "No space left",
-    "rename": "Input/output error",
-    "thread": "thread",
-}
 EVERY_INDEX = "--key id --key group --range low,high --key group --as-of day --key group --cidr net"
 EVERY_INDEX += " --key group --prefix name --key group:nocase --duplicates all"
 ROUTES = "--if-missing to:missing.csv --rejects rejects.csv --stats stats.json --report report.html"
@@ -160,12 +148,6 @@ def check(run, before, clean, kind, how):
         listed += [name for names in re.findall(r"Already published: (.*)", message) for name in names.split(", ")]
         assert changed == set(listed) - {"standard output"}
         assert kind in ("link", "rename", "sync", "open") or not changed
-
-
-def spread(count, most):
-    return (
-        range(1, count + 1) if THOROUGH or count <= most else [1 + i * (count - 1) // (most - 1) for i in range(most)]
-    )
 
 
 @pytest.mark.parametrize(

@@ -108,11 +108,12 @@ static larder_status refuse_foreign(const lmdb_options *options, larder_error *e
                 options->kind);
 }
 
-/* LMDB would put a lock file beside anything before it looked. */
+/* LMDB would put a lock file beside anything before it looked. Leaves errno 0 unless the file cannot be read. */
 static bool begins_as_lmdb(const char *path)
 {
     const uint32_t magic = 0xBEEFC0DE;
     char start[MAGIC_WITHIN];
+    errno = 0;
     return memmem(start, os_peek(path, start, sizeof start), &magic, sizeof magic) != NULL;
 }
 
@@ -207,8 +208,10 @@ static larder_status open_once(const lmdb_options *options, const char *path, co
                     "%s is on a network file system, where LMDB's locks do not work: "
                     "use a local disk",
                     options->path);
-    if (!file->regular || (file->size && !begins_as_lmdb(path)))
+    if (!file->regular)
         return refuse_foreign(options, error);
+    if (file->size && !begins_as_lmdb(path))
+        return errno ? fail_errno(error, "cannot read %s", options->path) : refuse_foreign(options, error);
     unsigned flags = folder ? 0 : MDB_NOSUBDIR;
     flags |= options->disposable ? MDB_NOMETASYNC : 0;
     flags |= file->writable ? 0 : MDB_RDONLY;

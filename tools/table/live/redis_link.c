@@ -59,6 +59,8 @@ static larder_status parse_address(const char *text, redis_address *address, lar
 static larder_status lost(redis_link *self, const char *cause, larder_error *error)
 {
     self->broken = true;
+    if (self->context->err == REDIS_ERR_OOM)
+        return fail_memory(error);
     return fail(error, LARDER_SYSTEM, "lost the connection to %s: %s", self->name, cause);
 }
 
