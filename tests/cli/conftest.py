@@ -69,7 +69,7 @@ def postgresql_server():
 
 @pytest.fixture(scope="session")
 def mariadb_server():
-    with databases.MariaDB() as server:
+    with databases.MySQL() if databases.IS_MYSQL else databases.MariaDB() as server:
         yield server
 
 

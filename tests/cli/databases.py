@@ -18,6 +18,7 @@ import sys
 import tempfile
 import threading
 import time
+import unittest
 from pathlib import Path
 
 import psycopg2
@@ -26,6 +27,8 @@ import pymysql
 USER = "larder"
 PASSWORD = "s3cret-Pa55word"
 START_SECONDS = 120
+IS_MYSQL = bool(os.environ.get("LARDER_MYSQLD"))
+DRIVERS = Path("/etc/odbcinst.ini")
 
 
 class Database:
@@ -40,6 +43,8 @@ class Database:
 
     def __call__(self, statement, *values):
         """Runs and commits one statement, with %s for each value, and returns its rows as a list of tuples."""
+        if IS_MYSQL and self.kind == "mariadb" and re.match(r"CREATE TABLE .* (uuid|inet6)\b", statement):
+            raise unittest.SkipTest("MySQL has no such type")
         cursor = self.connection.cursor()
         if values:
             cursor.execute(self._marks(statement), values)
@@ -146,6 +151,14 @@ class PostgreSQL(Server):
     create = "CREATE SCHEMA"  # many times quicker than a database
     stop_signal = signal.SIGQUIT
 
+    def __enter__(self):
+        """Debian's CommLog=1 has the driver leave a file in /tmp for each process, whatever a connection says."""
+        super().__enter__()
+        (self.folder / "odbcinst.ini").write_text(DRIVERS.read_text().replace("CommLog=1", "CommLog=0"))
+        os.environ["ODBCSYSINI"] = str(self.folder)
+        self.stack.callback(os.environ.pop, "ODBCSYSINI", None)
+        return self
+
     def initialise(self):
         programs = max(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: float(path.parent.name))
         secret = self.folder / "password"
@@ -211,6 +224,24 @@ class MariaDB(Server):
         return f"Driver=MariaDB Unicode;Server=127.0.0.1;Port={self.port};Database={name};UID={USER};PWD={PASSWORD}"
 
 
+class MySQL(MariaDB):
+    """Stands in for MariaDB when LARDER_MYSQLD names MySQL's server. It is reached through MariaDB's driver."""
+
+    def initialise(self):
+        settings = [os.environ["LARDER_MYSQLD"], "--no-defaults", f"--datadir={self.folder}/data"]
+        settings += [f"--tmpdir={self.folder}", "--innodb-flush-log-at-trx-commit=0", "--innodb-flush-method=nosync"]
+        self.run([*settings, "--initialize-insecure"])
+        script = self.folder / "init.sql"
+        script.write_text(
+            f"CREATE USER {USER}@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+            f"GRANT ALL ON *.* TO {USER}@'127.0.0.1' WITH GRANT OPTION;\n"
+        )
+        script.chmod(0o644)
+        settings += ["--bind-address=127.0.0.1", f"--port={self.port}", f"--socket={self.folder}/socket"]
+        settings += ["--skip-name-resolve", f"--init-file={script}", "--mysqlx=off", "--skip-log-bin"]
+        return [*settings, "--default-time-zone=+05:30", "--sql-mode="]
+
+
 class Relay:
     """A context manager that stands between larder and a database, and hangs up once `limit` bytes have passed."""
 
@@ -248,7 +279,7 @@ class Relay:
 
 
 if __name__ == "__main__":
-    # For the benchmarks: prints a connection string, and serves until standard input ends.
+    # For the benchmarks: prints a connection string and the folder of the drivers' list, and serves until EOF.
     with PostgreSQL() as running:
-        print(running.database().connection_string, flush=True)
+        print(running.database().connection_string, running.folder, sep="\n", flush=True)
         sys.stdin.read()

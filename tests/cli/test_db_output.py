@@ -1,6 +1,8 @@
 """Writing databases: --write, one transaction, nothing rounded, and nothing changed by a run that fails."""
 
+import json
 import os
+import random
 import subprocess
 
 import pytest
@@ -29,6 +31,16 @@ def test_more_rows_than_memory_holds_arrive_in_order(larder, database):
     rows = [(n, "x" * (n % 50 * 20 + 1)) for n in range(20_001)]
     write(larder, database, "id,v\n" + "".join(f"{n},{v}\n" for n, v in rows))
     assert database("SELECT * FROM t ORDER BY id") == rows
+
+
+def test_text_stays_text_in_postgresqls_arrays(larder, postgresql):
+    postgresql("CREATE TABLE t (id int, v varchar)")
+    chance = random.Random(3)
+    pieces = ['"', "\\", "{", "}", ",", "NULL", " ", "'", "\r\n", "?", "é"]
+    values = [None, "x" * 1_200_000, *("".join(chance.choices(pieces, k=chance.randrange(4))) for _ in range(9000))]
+    text = "".join(json.dumps({"id": n, "v": value}) + "\n" for n, value in enumerate(values))
+    larder("dump", larder.write("in.jsonl", text), "-o", "db:t/t", env=postgresql.env)
+    assert postgresql("SELECT * FROM t ORDER BY id") == list(enumerate(values))
 
 
 def test_a_missing_table_or_column_is_a_wrong_call(larder, database):

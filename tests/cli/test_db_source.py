@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import pwd
 import random
 import re
 import struct
@@ -10,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from databases import PASSWORD, Relay
+from databases import IS_MYSQL, PASSWORD, Relay
 
 LONG = "é😀 long\n" * 9000
 
@@ -91,6 +92,8 @@ TYPED = {
         ("BLOB", f"x'{'00ff27' * 3000}'", "\\x" + "00ff27" * 3000),
     ],
 }
+if IS_MYSQL:
+    TYPED["mariadb"] = [each for each in TYPED["mariadb"] if each[0] != "uuid"]
 
 
 def make_typed(database, table="typed"):
@@ -283,6 +286,26 @@ def test_a_dsn_names_a_database(larder, sqlite):
     assert larder("dump", "db:sales/t", env=env).out == "id\n"
     assert "cannot connect to db:typo" in larder("dump", "db:typo/t", env=env, status=3).err
     assert not (larder.folder / "typo").exists()
+
+
+def test_the_driver_logs_the_password_only_if_the_connection_string_asks(larder, postgresql):
+    postgresql("CREATE TABLE t (n int)")
+    settings = postgresql.connection_string.replace("Server=", "Servername=").replace("UID=", "Username=")
+    larder.write("odbc.ini", f"[t];{settings};CommLog=1;Debug=1;".replace("PWD=", "Password=").replace(";", "\n"))
+
+    def logs(string):
+        env = {**os.environ, "ODBCINI": str(larder.folder / "odbc.ini"), "LARDER_DB_T": string}
+        run = subprocess.Popen([larder.path, "dump", "db:t/t"], env=env | {"LSAN_OPTIONS": "detect_leaks=0"})
+        assert run.wait() == 0
+        user = pwd.getpwuid(os.getuid()).pw_name
+        found = b""
+        for path in (Path(f"/tmp/{kind}_larder_{user}{run.pid}.log") for kind in ("psqlodbc", "mylog")):
+            found += path.read_bytes() if path.exists() else b""
+            path.unlink(missing_ok=True)
+        return found
+
+    assert logs("") == logs(postgresql.connection_string) == b""
+    assert PASSWORD.encode() in logs("DSN=t;CommLog=1")
 
 
 def test_a_read_only_connection_reads_and_still_refuses_to_write(larder, postgresql):

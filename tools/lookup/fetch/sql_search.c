@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "table/db/misreading.h"
 #include "table/live/records.h"
 
 /* Oracle takes 1,000 items in a list. A union or an OR makes a branch to plan for each key. */
@@ -272,10 +273,10 @@ static larder_status read_rows(sql_search *self, db_statement *statement, key_sp
 /* A value that its type cannot read, or that its character set lacks. */
 static bool is_bad_value(const db_connection *connection)
 {
-    enum { MIXED_COLLATIONS = 1267, MIXED_3_COLLATIONS = 1270, MIXED_N_COLLATIONS = 1271 };
+    enum { MIXED_COLLATIONS = 1267, MIXED_3_COLLATIONS = 1270, MIXED_N_COLLATIONS = 1271, NO_CONVERSION = 3988 };
     SQLINTEGER code = connection->native_code;
     return db_state_is(connection, "22") || code == MIXED_COLLATIONS || code == MIXED_3_COLLATIONS ||
-           code == MIXED_N_COLLATIONS;
+           code == MIXED_N_COLLATIONS || code == NO_CONVERSION;
 }
 
 /* The keys are to blame only if the statement fails with them, and not with NULLs, when it looks at no row. */
@@ -300,28 +301,6 @@ static larder_status blame_keys(sql_search *self, bool *are_to_blame, larder_err
     return status == LARDER_NO_MEMORY ? fail_memory(error) : LARDER_OK;
 }
 
-/* MariaDB reads A17 as 0 and 17A as 17 where a query wants a number, and only warns of it. */
-static larder_status was_misread(sql_search *self, bool *misread, larder_error *error)
-{
-    enum { LEVEL, CODE, MESSAGE, WIDTH, QUOTED_SIZE = 100 };
-    db_statement statement = {.connection = &self->connection};
-    arena memory = {0};
-    larder_status status = db_execute(&statement, self->connection.dialect->warnings, (larder_text){0}, error);
-    for (bool found = true; !status && found;) {
-        const char *row[WIDTH] = {0};
-        status = db_next_strings(&statement, &memory, row, WIDTH, &found, error);
-        const char *quoted = !status && row[MESSAGE] ? strstr(row[MESSAGE], "value: '") : NULL;
-        for (larder_text rest = buffer_text(&self->statement.values); quoted && rest.size;) {
-            larder_text value = db_values_take(&rest).bytes;
-            size_t size = value.size < QUOTED_SIZE ? value.size : QUOTED_SIZE;
-            *misread |= size && strncmp(quoted + strlen("value: '"), value.data, size) == 0;
-        }
-    }
-    db_statement_release(&statement);
-    arena_release(&memory);
-    return status;
-}
-
 static larder_status read_marked_rows(sql_search *self, db_statement *statement, key_span span, larder_error *error)
 {
     size_t rows_before = self->rows.size;
@@ -332,8 +311,9 @@ static larder_status read_marked_rows(sql_search *self, db_statement *statement,
         has_unread_text |=
             rule_kind(self->table->parts[i].rule) == LARDER_RULE_EXACT && !self->table->parts[i].column.sql;
     bool misread = false;
-    if (!status && has_unread_text && self->rows.size > rows_before && self->connection.dialect->warnings)
-        status = was_misread(self, &misread, error);
+    if (!status && has_unread_text && self->rows.size > rows_before && self->connection.dialect->misreads)
+        status =
+            db_was_misread(statement, self->statement.sql.data, buffer_text(&self->statement.values), &misread, error);
     if (misread) {
         self->rows.size = rows_before;
         self->records.size = records_before;

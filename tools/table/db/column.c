@@ -177,5 +177,7 @@ void db_column_select(const db_column *self, const db_dialect *dialect, buffer *
 
 const char *db_column_mark(const db_column *self)
 {
+    if (self->traits & TRAIT_TEXT_MARK)
+        return "concat(?)";
     return self->traits & TRAIT_MONEY ? "?::numeric::money" : "?";
 }

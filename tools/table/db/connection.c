@@ -10,6 +10,9 @@ static const char driver_settings[] = ";LongNames=1;SyncPragma=FULL"
                                       ";UnknownSizes=1;MaxVarcharSize=0;NumericAs=-1;BoolsAsChar=0;ShowOidColumn=0"
                                       ";ByteaAsLongVarBinary=1;TrueIsMinus1=0;CvtNullDate=0";
 
+/* psqlODBC's Debug and CommLog. A DSN may set them, and anyone can read the password in their logs under /tmp. */
+static const char driver_defaults[] = "B2=0;B3=0;";
+
 /* Drops the chain of [vendor] tags before a message, and the line that psqlODBC adds after one. */
 static char *message_itself(char *message)
 {
@@ -84,8 +87,8 @@ static larder_status open_driver(db_connection *self, bool may_create, const cha
     while (size && strchr("; \r\n", given[size - 1]))
         size--;
     buffer string = {0};
-    buffer_printf(&string, "%.*s%s%s%s", (int)size, given, may_create ? "" : ";NoCreat=1", driver_settings,
-                  more_settings);
+    buffer_printf(&string, "%s%.*s%s%s%s", driver_defaults, (int)size, given, may_create ? "" : ";NoCreat=1",
+                  driver_settings, more_settings);
     if (string.failed)
         return fail_memory(error);
     SQLRETURN result = libodbc->SQLDriverConnect(self->handle, NULL, (SQLCHAR *)string.data, SQL_NTS, NULL, 0, NULL,

@@ -47,6 +47,8 @@ static const db_dialect postgresql = {
     .end_hold = "COMMIT",
     .shares_connection = true,
     .most_rows = 500,
+    .array_types = LIST("text", "varchar", "bpchar", "bool", "int2", "int4", "int8", "numeric", "float4", "float8",
+                        "date", "time", "timestamp", "timestamptz", "uuid", "json", "jsonb", "inet"),
     .take_turn = "SELECT 1 FROM pg_advisory_xact_lock(hashtext('larder'), hashtext(?))",
     .lock_table = "LOCK TABLE $1 IN SHARE ROW EXCLUSIVE MODE",
     .declarations = {"text", "bool", "int8", "numeric", "float8", "date", "time(6)", "timestamp(6)", "timestamptz(6)",
@@ -68,8 +70,10 @@ static const db_dialect mariadb = {
     .binds_numbers = true,
     .fetching = FETCH_ROWS,
     .types = TYPES({"timestamp", LARDER_TYPE_INSTANT, 0}, {"float", LARDER_TYPE_FLOAT, TRAIT_SINGLE | TRAIT_RAW_FLOAT},
-                   {"bit", LARDER_TYPE_INTEGER, TRAIT_BITS}, {"uuid", LARDER_TYPE_UUID, 0},
-                   {"inet4", LARDER_TYPE_TEXT, TRAIT_ADDRESS}, {"inet6", LARDER_TYPE_TEXT, TRAIT_ADDRESS}),
+                   {"time", LARDER_TYPE_TIME, TRAIT_TEXT_MARK}, {"bit", LARDER_TYPE_INTEGER, TRAIT_BITS},
+                   {"uuid", LARDER_TYPE_UUID, 0}, {"inet4", LARDER_TYPE_TEXT, TRAIT_ADDRESS},
+                   {"inet6", LARDER_TYPE_TEXT, TRAIT_ADDRESS}),
+    .missing_table = "Unknown database",
     .catalog = "SELECT c.column_name, c.column_type, CASE WHEN c.extra LIKE '%auto_increment%' THEN 'identity' "
                "WHEN c.column_default <> 'NULL' OR c.extra <> '' THEN 'default' ELSE '' END, "
                "coalesce((SELECT seq_in_index FROM information_schema.statistics WHERE table_schema = c.table_schema "
@@ -89,9 +93,9 @@ static const db_dialect mariadb = {
     .end_hold = "COMMIT",
     .numbers_pages = true,
     .snapshot = LIST("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION"),
-    .warnings = "SHOW WARNINGS",
+    .misreads = true,
     .most_rows = 500,
-    .take_turn = "SELECT get_lock(concat('larder ', md5(?)), 31536000)",
+    .take_turn = "SELECT get_lock(concat('larder ', left(sha2(?, 256), 32)), 31536000)",
     .end_turn = "DO release_all_locks()",
     .declarations = {"longtext", "boolean", "bigint", NULL, "double", "date", "time(6)", "datetime(6)", "datetime(6)",
                      "char(36)", "longblob", "longtext"},

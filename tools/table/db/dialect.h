@@ -13,7 +13,8 @@ enum {
     TRAIT_ADDRESS = 1 << 5,   /* an IP address */
     TRAIT_OPAQUE = 1 << 6,    /* text to us, but perhaps with no equality to the server */
     TRAIT_SPELLED = 1 << 7,   /* a number that the database keeps as text */
-    TRAIT_NUMERIC = 1 << 8    /* SQLite turns whatever looks like a number into one here */
+    TRAIT_NUMERIC = 1 << 8,   /* SQLite turns whatever looks like a number into one here */
+    TRAIT_TEXT_MARK = 1 << 9  /* a time: MySQL finds none in a list of marks, unless they are plainly text */
 };
 
 /* A type that its ODBC code does not describe well enough. */
@@ -66,12 +67,14 @@ typedef struct {
     bool shares_connection;      /* one thread may convert a page's rows while another fetches the next */
     bool numbers_pages;          /* a page has one more column in front */
     const char *const *snapshot; /* begins a transaction in which to page through a table by its primary key */
-    const char *warnings;        /* lists the values that the last statement misread, in its third column */
+    bool misreads;               /* it reads what it can of a mark's text as a number, and only warns */
     /* Where a join with a VALUES list beats an OR for each key: what leads the planner to join by the key's index. */
     const char *before_joins;
 
     /* Writing. */
-    size_t most_rows;  /* in one INSERT */
+    size_t most_rows; /* in one INSERT */
+    /* A column of one of these types can go as one array, which `unnest` turns into any number of rows. */
+    const char *const *array_types;
     const char *begin; /* where the driver's own transactions will not do */
     /* Waits for the turn named by its parameter, which lasts until the transaction ends or `end_turn`. Gives 1. */
     const char *take_turn;

@@ -1,7 +1,11 @@
 #include "table/db/inserter.h"
 
+#include <stdlib.h>
+
+#include "table/db/arrays.h"
+
 /* Well below what servers take in one packet. */
-enum { STATEMENT_BYTES = 1 << 20 };
+enum { STATEMENT_BYTES = 1 << 20, MOST_ARRAY_ROWS = 4096 };
 
 typedef struct {
     uint64_t tag;
@@ -11,15 +15,21 @@ typedef struct {
 void db_inserter_open(db_inserter *self, db_connection *connection, const char *table, const db_column *columns,
                       size_t count)
 {
-    *self = (db_inserter){.failed_tag = NO_TAG, .statement = {.connection = connection}};
+    *self = (db_inserter){.failed_tag = NO_TAG, .statement = {.connection = connection}, .width = count};
     buffer_printf(&self->head, "INSERT INTO %s (", table);
     for (size_t i = 0; i < count; i++) {
-        buffer_printf(&self->head, "%s%s", columns[i].sql, i + 1 < count ? ", " : ") VALUES ");
+        buffer_printf(&self->head, "%s%s", columns[i].sql, i + 1 < count ? ", " : ") ");
         buffer_printf(&self->marks, "%s%s%s", i ? "" : "(", db_column_mark(&columns[i]), i + 1 < count ? "," : ")");
     }
     self->most_rows = connection->dialect->most_rows;
     if (self->most_rows * count > MOST_PARAMETERS)
         self->most_rows = count < MOST_PARAMETERS ? MOST_PARAMETERS / count : 1;
+    sql_add(&self->arrays_sql, sql_text(&self->head));
+    if (db_arrays_select(connection->dialect, columns, count, &self->arrays_sql)) {
+        self->array_scratch = calloc(count, sizeof *self->array_scratch);
+        self->head.failed |= !self->array_scratch;
+        self->most_rows = MOST_ARRAY_ROWS;
+    }
 }
 
 void db_inserter_release(db_inserter *self)
@@ -30,15 +40,25 @@ void db_inserter_release(db_inserter *self)
     buffer_release(&self->sql);
     buffer_release(&self->values);
     buffer_release(&self->waiting);
+    buffer_release(&self->arrays_sql);
+    buffer_release(&self->arrays);
+    for (size_t i = 0; self->array_scratch && i < self->width; i++)
+        buffer_release(&self->array_scratch[i]);
+    free(self->array_scratch);
 }
 
 static larder_status insert(db_inserter *self, size_t count, larder_text values, larder_error *error)
 {
+    if (self->array_scratch && count > 1 && !self->head.failed) {
+        db_arrays_make(values, self->width, self->array_scratch, &self->arrays);
+        return db_execute_built(&self->statement, &self->arrays_sql, &self->arrays, error);
+    }
     if (count != self->sql_rows) {
         self->sql.size = 0;
+        sql_add(&self->sql, sql_text(&self->head));
         self->sql_rows = count;
         for (size_t i = 0; i < count; i++) {
-            sql_add(&self->sql, i ? "," : sql_text(&self->head));
+            sql_add(&self->sql, i ? "," : "VALUES ");
             sql_add(&self->sql, sql_text(&self->marks));
         }
     }
@@ -97,6 +117,10 @@ larder_status db_inserter_flush(db_inserter *self, larder_error *error)
 
 larder_status db_inserter_add(db_inserter *self, larder_text values, uint64_t tag, larder_error *error)
 {
+    /* A long row goes by itself, since quoting it in an array could double its size. */
+    larder_status status = values.size >= STATEMENT_BYTES ? db_inserter_flush(self, error) : LARDER_OK;
+    if (status)
+        return status;
     buffer_append(&self->values, values.data, values.size);
     waiting_row row = {tag, self->values.size};
     buffer_append(&self->waiting, &row, sizeof row);

@@ -1,4 +1,4 @@
-/* Inserts rows some hundreds to a statement, inside the caller's transaction. */
+/* Inserts rows many to a statement, inside the caller's transaction. */
 #ifndef TABLE_DB_INSERTER_H
 #define TABLE_DB_INSERTER_H
 
@@ -10,13 +10,17 @@ typedef struct {
     uint64_t failed_tag; /* after a failure: of the row that the database refused, or NO_TAG */
 
     db_statement statement;
-    buffer head; /* as far as VALUES */
+    buffer head; /* as far as the list of columns */
     buffer marks;
     buffer sql;
     size_t sql_rows;
     size_t most_rows;
     buffer values;
     buffer waiting;
+    buffer arrays_sql;
+    buffer arrays;
+    buffer *array_scratch; /* NULL unless the rows go as arrays */
+    size_t width;
 } db_inserter;
 
 /* Lack of memory shows at the first flush. */

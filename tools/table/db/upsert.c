@@ -30,9 +30,13 @@ static larder_status open_stage(db_upsert *self, larder_error *error)
     const char *stage =
         db_target_own_name(target, target->table.dialect->ddl_commits ? target->table.qualifier : "", "stage");
     const char *copies = list_columns(self, ALL_COLUMNS, "$1 AS $2", ", ");
+    const db_dialect *dialect = target->table.dialect;
+    const char *number_type =
+        arena_printf(&target->memory, "%s:%s", dialect->name, dialect->declarations[LARDER_TYPE_INTEGER]);
     db_column *columns = arena_array(&target->memory, count + 1, sizeof *columns);
     for (size_t i = 0; columns && i <= count; i++)
-        columns[i] = (db_column){.sql = arena_printf(&target->memory, "larder_%zu", i < count ? i + 1 : 0),
+        columns[i] = (db_column){.about.native = i < count ? target->columns[i].about.native : number_type,
+                                 .sql = arena_printf(&target->memory, "larder_%zu", i < count ? i + 1 : 0),
                                  .traits = i < count ? target->columns[i].traits : 0};
     if (!columns || target->memory.failed)
         return fail_memory(error);
@@ -142,6 +146,9 @@ larder_status db_upsert_finish(db_upsert *self, larder_error *error)
     if (!latest || target->memory.failed)
         return fail_memory(error);
 
+    if (target->makes_table) /* it has no rows, and MySQL cannot join a temporary table while filling it */
+        return db_run_template(self->connection, "INSERT INTO $1 ($2) SELECT $3 FROM $4 ORDER BY s.larder_0",
+                               SQL_PIECES(target->filled, columns, staged, latest), error);
     if (*assignments)
         status = db_run_template(self->connection, self->connection->dialect->update_from,
                                  SQL_PIECES(target->filled, assignments, latest, same_key), error);
