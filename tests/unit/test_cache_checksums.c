@@ -209,6 +209,33 @@ static void verify_sees_a_sound_row_that_the_id_does_not_cover(void **state)
     assert_forgery_is_seen(strlen("b,\"\",\"\","), 'w', "is not that of its content");
 }
 
+/* Slices wait for one another to be digested, and must not wait for ever for one that failed. */
+static void verify_on_threads_names_the_first_damage(void **state)
+{
+    (void)state;
+    enum { MANY = 3000 };
+    static char value[1000];
+    static test_row rows[MANY];
+    memset(value, 'v', sizeof value - 1);
+    for (size_t i = 0; i < MANY; i++)
+        rows[i] = (test_row){{NULL, NULL, NULL, value}};
+    larder_index index = index_of(LARDER_INDEX_EQUAL, 1, 0);
+    assert_ok(build("t.larder", &index, NULL, rows, MANY, NULL));
+    size_t size = 0;
+    uint8_t *bytes = read_file("t.larder", &size);
+    larder_cache *cache = NULL;
+    assert_ok(larder_open_memory(bytes, size, &cache, &error));
+    assert_ok(larder_verify(cache, 4, &error));
+    bytes[size / 3] ^= 1;
+    bytes[size / 2] ^= 1;
+    larder_error alone;
+    assert_int_equal(larder_verify(cache, 1, &alone), LARDER_DAMAGED);
+    assert_status(larder_verify(cache, 4, &error), LARDER_DAMAGED);
+    assert_string_equal(error.message, alone.message);
+    larder_close(cache);
+    free(bytes);
+}
+
 static void a_record_round_trips_and_shows_any_damage(void **state)
 {
     (void)state;
@@ -241,6 +268,7 @@ int main(void)
         test_in_folder(verify_sees_a_sound_row_that_its_index_does_not_lead_to),
         test_in_folder(verify_sees_a_slot_that_is_no_rows_own),
         test_in_folder(verify_sees_a_sound_row_that_the_id_does_not_cover),
+        test_in_folder(verify_on_threads_names_the_first_damage),
         cmocka_unit_test(a_record_round_trips_and_shows_any_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
