@@ -250,11 +250,28 @@ static void evict(const char *path)
     assert_int_equal(close(file), 0);
 }
 
+/* Seeks the keys of rows that are spread evenly over `rows`. */
+static void assert_batch_is_found(larder_cursor *cursor, const test_row *rows, size_t row_count)
+{
+    enum { KEYS = 64 };
+    larder_text parts[KEYS];
+    larder_status each[KEYS];
+    larder_match matches[KEYS];
+    size_t count = 0;
+    for (size_t i = 0; i < KEYS; i++)
+        parts[i] = text(rows[i * (row_count / KEYS)].fields[KEY]);
+    assert_ok(larder_find_many(cursor, parts, KEYS, each));
+    assert_ok(larder_next(cursor, matches, KEYS, &count));
+    assert_int_equal(count, KEYS);
+    for (size_t i = 0; i < KEYS; i++)
+        assert_true(equal(larder_value(cursor, matches[i].row, KEY), parts[i]));
+}
+
 /* The file is large enough for the first batch to count as a short run, and the second as a long one. */
 static void a_file_that_is_not_cached_gives_the_same_answers(void **state)
 {
     (void)state;
-    enum { ROWS = 6000, KEYS = 64 };
+    enum { ROWS = 6000 };
     static char keys[ROWS][8];
     static char value[4000];
     static test_row rows[ROWS];
@@ -270,19 +287,8 @@ static void a_file_that_is_not_cached_gives_the_same_answers(void **state)
         larder_cache *cache = NULL;
         assert_ok(larder_open("t.larder", NULL, &cache, &error));
         larder_cursor *cursor = cursor_on(cache, 0);
-        for (size_t batch = 0; batch < 3; batch++) {
-            larder_text parts[KEYS];
-            larder_status each[KEYS];
-            larder_match matches[KEYS];
-            size_t count = 0;
-            for (size_t key = 0; key < KEYS; key++)
-                parts[key] = text(keys[key * (ROWS / KEYS) + batch]);
-            assert_ok(larder_find_many(cursor, parts, KEYS, each));
-            assert_ok(larder_next(cursor, matches, KEYS, &count));
-            assert_int_equal(count, KEYS);
-            for (size_t key = 0; key < KEYS; key++)
-                assert_true(equal(larder_value(cursor, matches[key].row, KEY), parts[key]));
-        }
+        for (size_t batch = 0; batch < 3; batch++)
+            assert_batch_is_found(cursor, rows + batch, ROWS - batch);
         larder_cursor_close(cursor);
         larder_close(cache);
     }

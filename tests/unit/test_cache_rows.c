@@ -74,10 +74,10 @@ static void add_as_csv(larder_pack *pack, const larder_text *values, size_t widt
     for (size_t i = 0; i < ROWS * width; i++)
         room += 2 * values[i].size + sizeof "\"\",";
     char *csv = allocate(room);
-    for (size_t i = 0; i < ROWS * width; i++) {
+    for (size_t i = 0; i < ROWS * width; i++)
         starts[i + 1] = starts[i] + (uint32_t)put_csv_field(csv + starts[i], values[i]);
-        csv[starts[i + 1] - 1] = (i + 1) % width ? ',' : '\n';
-    }
+    for (size_t row = 1; row <= ROWS; row++)
+        csv[starts[row * width] - 1] = '\n';
     char *exact = memcpy(allocate(starts[ROWS * width]), csv, starts[ROWS * width]);
     assert_ok(larder_pack_add_csv(pack, exact, starts, lines, ROWS, &error));
     free(exact);
