@@ -6,6 +6,7 @@ Peers have the reference in memory already, and may give rows in any order. lard
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 from bench import data, frames, stores
 from bench.data import Table
 from bench.harness import Bench, Case, Contender
-from bench.results import Result, count
+from bench.results import Result, amount, count
 
 
 def contender(name: str, work: Callable[[], Any], answer: Callable[[Any], str] = frames.digest) -> Contender:
@@ -105,7 +106,9 @@ def race(bench: Bench, title: str, asked: Table, stored: Table, target: float) -
     for peer in peers if asked.rows < 10_000 else ():
         peer.run(Path())  # a first call sets a library up, which takes longer than such a join
     ours = contender("larder", lambda: cache.lookup(orders, if_missing="keep").to_polars())
-    return bench.race(title, ours, peers, target=target)
+    first = ours.time(Path())  # later ones reuse the memory of earlier results, as the peers' do
+    ours.before()
+    return replace(bench.race(title, ours, peers, target=target), note=f"The first call takes {amount(first)}.")
 
 
 def build(bench: Bench) -> Result:

@@ -85,7 +85,7 @@ static larder_status start(job *self, job_streams streams)
     use_caches(self);
     if (streams.at_once)
         asked->control.threads = 1;
-    arrow_task task = {run, self, {is_interrupted, self}, streams.as_text, streams.numbers_rows, streams.at_once};
+    arrow_task task = {run, self, {is_interrupted, self}, streams.form, streams.at_once};
     status = arrow_exchange_start(self->exchange, task, &self->error);
     return status || !streams.gives_stream ? status : arrow_exchange_schema(self->exchange, NULL, &self->error);
 }

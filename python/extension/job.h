@@ -24,8 +24,7 @@ typedef struct {
     arrow_stream *input; /* may be NULL; job_start moves it */
     bool gives_stream;   /* the call's output is the exchange */
     /* As in arrow_task: */
-    bool as_text;
-    bool numbers_rows;
+    arrow_form form;
     bool at_once;
 } job_streams;
 

@@ -50,7 +50,8 @@ static int read_stream(PyObject *capsule, void *found)
 
 static bool start(job *work, PyObject *arguments, PyObject *keywords)
 {
-    static char *names[] = {"", "", "", "stream", "caches", "gives_stream", "as_text", "numbers_rows", "at_once", NULL};
+    static char *names[] = {
+        "", "", "", "stream", "caches", "gives_stream", "as_text", "as_views", "numbers_rows", "at_once", NULL};
     const command *which;
     PyObject *operands;
     PyObject *options;
@@ -58,15 +59,17 @@ static bool start(job *work, PyObject *arguments, PyObject *keywords)
     PyObject *caches = NULL;
     int gives_stream = false;
     int as_text = false;
+    int as_views = false;
     int numbers_rows = false;
     int at_once = false;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&O!O!|$O&O!pppp", names, read_command, &which,
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&O!O!|$O&O!ppppp", names, read_command, &which,
                                      &PyTuple_Type, &operands, &PyList_Type, &options, read_stream, &input,
-                                     &PyTuple_Type, &caches, &gives_stream, &as_text, &numbers_rows, &at_once))
+                                     &PyTuple_Type, &caches, &gives_stream, &as_text, &as_views, &numbers_rows,
+                                     &at_once))
         return false;
     if (!call_from_arguments(which, operands, options, &work->asked) || (caches && !hold_caches(work, caches)))
         return false;
-    if (job_start(work, (job_streams){input, gives_stream, as_text, numbers_rows, at_once}) == LARDER_OK)
+    if (job_start(work, (job_streams){input, gives_stream, {as_text, as_views, numbers_rows}, at_once}) == LARDER_OK)
         return true;
     job_end(work);
     job_raise(work);

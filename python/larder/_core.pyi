@@ -51,8 +51,7 @@ class Cache:
 
 class Run:
     # `stream` is the capsule of the Arrow stream that the last operand names. `caches` stand for a lookup's
-    # references, in order, or for the operand of a dump. With `numbers_rows`, the stream that it gives has a further
-    # column, of the input's row that each row came from. `at_once` is that of arrow_task.
+    # references, in order, or for the operand of a dump. The last four are those of arrow_form and arrow_task.
     def __new__(
         cls,
         command: Literal["build", "lookup", "dump", "update"],
@@ -64,6 +63,7 @@ class Run:
         caches: tuple[Cache | None, ...] = (),
         gives_stream: bool = False,
         as_text: bool = False,
+        as_views: bool = False,
         numbers_rows: bool = False,
         at_once: bool = False,
     ) -> Run: ...

@@ -14,6 +14,8 @@ from larder._parquet import is_parquet, write_parquet
 from larder.errors import CallError
 from larder.options import Location, OutputOptions
 
+MANY_ROWS = 20_000
+
 
 @dataclass
 class Request:
@@ -25,6 +27,7 @@ class Request:
     output_options: Arguments = field(default_factory=list)
     caches: tuple[_core.Cache | None, ...] = ()  # one for each reference; None for a location
     as_text: bool = False
+    as_views: bool = False
     numbers_rows: bool = False  # a stream ends in a column of the input's row numbers
     is_small: bool = False  # and changes nothing, so its rows may be made before they are asked for
 
@@ -38,6 +41,7 @@ class Request:
             caches=self.caches,
             gives_stream=output is None,
             as_text=self.as_text,
+            as_views=self.as_views,
             numbers_rows=self.numbers_rows,
             at_once=self.is_small and output is None,
         )
@@ -94,15 +98,19 @@ class Result:
             self._latest.check()
         raise failure
 
+    def _read_as(self, read: Callable[["Result"], Any], **changes: Any) -> Any:
+        """Reads the rows of a changed request, whose counts become this result's."""
+        changed = Result(replace(self._request, **changes))
+        try:
+            return read(changed)
+        finally:
+            self._latest = changed._latest
+
     def _trace(self, table: Any) -> Any:
         """As to_arrow for this table in place of the input, with a last column of the row that each row came from."""
         source = copy.copy(self._request.source)
         source.table = table
-        traced = Result(replace(self._request, source=source, numbers_rows=True))
-        try:
-            return traced.to_arrow()
-        finally:
-            self._latest = traced._latest
+        return self._read_as(Result.to_arrow, source=source, numbers_rows=True)
 
     def to_arrow(self) -> Any:
         """A pyarrow Table."""
@@ -114,6 +122,12 @@ class Result:
         """A Polars DataFrame."""
         import polars
 
+        # Polars holds strings as views. For many rows, starting anew to give it those costs less than its own cast.
+        source = self._request.source
+        is_long = (source.row_count or 0) >= MANY_ROWS or (source.table is None and source.is_quick_to_open)
+        if is_long and not self._request.as_views:
+            self._waiting.clear()
+            return self._read_as(Result.to_polars, as_views=True)
         # polars.DataFrame would do the same through its query engine, which takes longer than a small lookup.
         return self._read_with(polars.Series).struct.unnest()
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import larder
+import polars
 import pyarrow as pa
 import pytest
 
@@ -123,3 +124,21 @@ def test_repeated_strings_are_shared_and_outlive_the_file(compiled):
         Path(cache.path).write_bytes(b"")
     assert found.get_total_buffer_size() < len(found) * len(value) / 10
     assert {found[n].as_py() for n in range(0, 200_000, 997)} == {value}
+
+
+@pytest.mark.parametrize("action", ["keep", "drop"])
+def test_views_with_many_buffers_pass_through(compiled, action):
+    parts = [pa.array([f"part {part}, value {n}" if n % 7 else None for n in range(500)]) for part in range(100)]
+    notes = pa.concat_arrays([part.cast(pa.string_view()) for part in parts])
+    orders = pa.table({"n": [n % 3 for n in range(len(notes))], "note": notes})
+    result = compiled("n,name\n0,a name that is long\n1,\n", key="n").lookup(orders, if_missing=action)
+    names = ["a name that is long", None, None]
+    expected = [
+        (n % 3, note, names[n % 3]) for n, note in enumerate(notes.to_pylist()) if action == "keep" or n % 3 < 2
+    ]
+    found = result.to_arrow()
+    found.validate(full=True)
+    assert list(zip(*found.to_pydict().values(), strict=True)) == expected
+    assert found["note"].chunk(1).get_total_buffer_size() < notes.get_total_buffer_size() * 0.7
+    assert result.to_polars().rows() == expected and result.stats["rows_out"] == len(expected)
+    assert result.to_polars().schema["name"] == polars.String and found["name"].type == pa.string()

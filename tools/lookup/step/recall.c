@@ -1,8 +1,5 @@
 #include "lookup/step/recall.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "table/base/simd.h"
 
 enum {
@@ -24,6 +21,7 @@ typedef struct {
     uint64_t picks;
 } bucket;
 
+#define ONES_16 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255
 #define EACH_SLOT UINT64_C(0x0001000100010001)
 
 static inline uint64_t tag_of(uint64_t hash)
@@ -39,9 +37,9 @@ static inline unsigned find_slot(uint64_t tags, uint64_t tag)
     return (unsigned)__builtin_ctzll(same >> 15 | UINT64_C(1) << 63) + !same;
 }
 
-static inline bucket *bucket_of(const recall *self, uint64_t hash)
+static inline bucket *bucket_of(const buffer *buckets, uint64_t hash)
 {
-    return (bucket *)(void *)(self->buckets.data + (hash & (self->buckets.size - sizeof(bucket))));
+    return (bucket *)(void *)(buckets->data + (hash & (buckets->size - sizeof(bucket))));
 }
 
 void recall_release(recall *self)
@@ -92,12 +90,24 @@ static key_source gather_keys(recall *self, const bound_reference *of, const vie
  */
 KERNEL void put_key(piece *out, larder_text key, size_t key_size)
 {
-    const piece places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    uint8_t size = key.size <= key_size ? (uint8_t)key.size : 0;
+    static const uint8_t masks[2 * LONGEST_KEY] = {ONES_16, ONES_16, ONES_16, ONES_16};
+    const uint8_t *mask = masks + LONGEST_KEY - (key.size <= key_size ? key.size : 0);
+    for (size_t at = 0; at < key_size; at += PIECE)
+        *out++ = ((*(const piece *)(key.data + at) ^ ',') & *(const piece *)(mask + at)) ^ ',';
+}
+
+/* Keys that collide only go to the cursor, so one product for each piece is enough. */
+KERNEL uint64_t hash_key(const char *key, size_t key_size)
+{
+    uint64_t hash = 0;
     for (size_t at = 0; at < key_size; at += PIECE) {
-        piece within = (piece)(places + (uint8_t)at < size);
-        *out++ = (*(const piece *)(key.data + at) & within) | (',' & ~within);
+        uint64_t words[2];
+        memcpy(words, key + at, sizeof words);
+        unsigned __int128 product =
+            (unsigned __int128)(words[0] ^ 0x9e3779b97f4a7c15 ^ hash) * (words[1] ^ 0xd6e8feb86659fd93);
+        hash = (uint64_t)(product >> 64) ^ (uint64_t)product;
     }
+    return hash;
 }
 
 KERNEL bool same_key(const piece *a, const piece *b, size_t key_size)
@@ -113,13 +123,18 @@ KERNEL size_t pick_kernel(recall *self, key_source from, size_t count, size_t ke
 {
     char *asked = self->flow_keys.data;
     const char *kept = self->keys.data;
+    const buffer buckets = self->buckets;
+    uint64_t *hashes = self->hashes;
     for (size_t row = 0; row < count; row++)
         put_key((piece *)(asked + row * key_size), key_at(from, row), key_size);
-    for (size_t row = 0; row < count; row++)
-        self->hashes[row] = XXH3_64bits(asked + row * key_size, key_size);
     for (size_t row = 0; row < count; row++) {
-        const bucket *home = bucket_of(self, self->hashes[row]);
-        picks[row] = (uint16_t)(home->picks >> find_slot(home->tags, tag_of(self->hashes[row])) % 64);
+        hashes[row] = hash_key(asked + row * key_size, key_size);
+        __builtin_prefetch(bucket_of(&buckets, hashes[row]));
+    }
+    for (size_t row = 0; row < count; row++) {
+        const bucket *home = bucket_of(&buckets, hashes[row]);
+        picks[row] = (uint16_t)(home->picks >> find_slot(home->tags, tag_of(hashes[row])) % 64);
+        __builtin_prefetch(kept + picks[row] * key_size);
     }
     size_t unknown_count = 0;
     for (size_t row = 0; row < count; row++) {
@@ -132,10 +147,20 @@ KERNEL size_t pick_kernel(recall *self, key_source from, size_t count, size_t ke
     return unknown_count;
 }
 
-__attribute__((flatten)) static size_t pick_all(recall *self, key_source from, size_t count, uint32_t *picks)
+KERNEL size_t pick_by_size(recall *self, key_source from, size_t count, uint32_t *picks)
 {
     return self->key_size == PIECE ? pick_kernel(self, from, count, PIECE, picks)
                                    : pick_kernel(self, from, count, self->key_size, picks);
+}
+
+WITH_VECTORS static size_t pick_with_vectors(recall *self, key_source from, size_t count, uint32_t *picks)
+{
+    return pick_by_size(self, from, count, picks);
+}
+
+static size_t pick_all(recall *self, key_source from, size_t count, uint32_t *picks)
+{
+    return use_vectors() ? pick_with_vectors(self, from, count, picks) : pick_by_size(self, from, count, picks);
 }
 
 static void fill_with_zeros(buffer *self, size_t size)
@@ -205,7 +230,7 @@ void recall_keep(recall *self, size_t row, rows *taken, size_t pick)
     size_t starts_end = (pick + 1) * taken->width * sizeof(uint32_t);
     if (pick >= MOST_ROWS || keys_end + starts_end + *rows_starts(taken, pick + 1) > MOST_BYTES)
         return;
-    bucket *home = bucket_of(self, self->hashes[row]);
+    bucket *home = bucket_of(&self->buckets, self->hashes[row]);
     uint64_t tag = tag_of(self->hashes[row]);
     unsigned slot = find_slot(home->tags, 0);
     const char *key = self->flow_keys.data + row * self->key_size;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_EXPECTED_DATA = 16 << 20 };
+enum { MOST_EXPECTED_DATA = 16 << 20, CACHE_LINE = 64 };
 
 static bool add_bits(const arrow_builder *self, slab_piece *bits, uint64_t added, size_t count)
 {
@@ -30,7 +30,12 @@ static bool count_rows(arrow_builder *self, size_t count, uint64_t valid)
 static char *add_values(arrow_builder *self, size_t count, size_t width)
 {
     char *values = piece_reserve(&self->values, count * width, (self->expected + 1) * width, self->slabs);
-    self->values.size += values ? count * width : 0;
+    if (!values)
+        return NULL;
+    self->values.size += count * width;
+    /* A wide result has more streams of writes than the processor follows by itself. */
+    for (size_t at = 0; at < count * width; at += CACHE_LINE)
+        __builtin_prefetch(values + count * width + at, 1);
     return values;
 }
 

@@ -54,6 +54,11 @@ bool decoded_update(decoded_column *self, const view *from, size_t column, arrow
         decoded_release(self);
         self->era = table->era;
     }
+    /* Gathering pays only where most of the view's rows are not new. */
+    size_t new_rows = table->count - self->seen;
+    self->seen = table->lasting;
+    if (new_rows > from->count / 2)
+        return false;
     view whole = {0, 1, &(view_origin){table, NULL}, &(view_column){0, from->columns[column].column}};
     self->is_valid.size = self->lasting;
     self->values.size = self->lasting * into->type->width;
@@ -69,9 +74,12 @@ bool decoded_update(decoded_column *self, const view *from, size_t column, arrow
     return convert(self, whole, table->count, into->type, &into->data, scratch);
 }
 
-bool decoded_same_nulls(const decoded_column *self, const decoded_column *other)
+bool decoded_same_nulls(decoded_column *self, const decoded_column *other)
 {
-    return memcmp(self->is_valid.data, other->is_valid.data, self->is_valid.size) == 0;
+    size_t known = self->alike;
+    bool is_same = memcmp(self->is_valid.data + known, other->is_valid.data + known, self->is_valid.size - known) == 0;
+    self->alike = is_same ? self->lasting : known;
+    return is_same;
 }
 
 uint64_t decoded_valid(const decoded_column *self, const uint32_t *picks, size_t count)

@@ -11,7 +11,9 @@
 /* One column of one table. All zeros is empty. */
 typedef struct {
     uint64_t era;
+    size_t seen;    /* the table's lasting rows at the view before */
     size_t lasting; /* the rows that are converted for good; those after them are converted for each view */
+    size_t alike;   /* the rows that decoded_same_nulls has found to be so */
     bool has_unfit; /* among the lasting rows */
     slab_piece values;
     slab_piece data;
@@ -24,8 +26,8 @@ typedef struct {
  */
 bool decoded_update(decoded_column *self, const view *from, size_t column, arrow_builder *into, arena *scratch);
 
-/* Whether the two, which are up to date with one table, have their NULLs in the same rows. */
-bool decoded_same_nulls(const decoded_column *self, const decoded_column *other);
+/* Whether the two, which are up to date with one table, have their NULLs in the same rows. Always the same two. */
+bool decoded_same_nulls(decoded_column *self, const decoded_column *other);
 
 /* For up to a tile of the table's rows: a bit for each that is not NULL; and their values. */
 uint64_t decoded_valid(const decoded_column *self, const uint32_t *picks, size_t count);

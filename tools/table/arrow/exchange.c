@@ -59,14 +59,9 @@ const arrow_schema *exchange_input_schema(const arrow_exchange *self)
     return &self->input_schema;
 }
 
-bool exchange_is_text(const arrow_exchange *self)
+arrow_form exchange_form(const arrow_exchange *self)
 {
-    return self->task.as_text;
-}
-
-bool exchange_numbers_rows(const arrow_exchange *self)
-{
-    return self->task.numbers_rows;
+    return self->task.form;
 }
 
 void exchange_note_read(arrow_exchange *self, size_t column)

@@ -16,13 +16,19 @@ extern const table_format arrow_format;
 
 typedef struct arrow_exchange arrow_exchange;
 
+/* Of the output. */
+typedef struct {
+    bool as_text;      /* it restores no types */
+    bool as_views;     /* strings and binary that are not the input's own are views, whatever layout was recorded */
+    bool numbers_rows; /* it ends in a further column: the input's row, from 0, that each row came from */
+} arrow_form;
+
 typedef struct {
     /* `control` has the exchange's cancel and progress, which the run must use. */
     larder_status (*run)(void *context, run_control control, larder_error *error);
     void *context;
     cancel_check interrupted; /* polled on the caller's thread; it ends the run with LARDER_CANCELLED */
-    bool as_text;             /* the output restores no types */
-    bool numbers_rows; /* the output ends in a further column: the input's row, from 0, that each row came from */
+    arrow_form form;
     /*
      * For a few rows, where a thread would cost more than the work: arrow_exchange_start reads the whole input, runs
      * the task and keeps its output. The caller sees no difference, so long as the run has no other output.
@@ -54,8 +60,7 @@ void arrow_exchange_close(arrow_exchange *self);
 /* ---- For the source and the sink ---- */
 
 const arrow_schema *exchange_input_schema(const arrow_exchange *self);
-bool exchange_is_text(const arrow_exchange *self);
-bool exchange_numbers_rows(const arrow_exchange *self);
+arrow_form exchange_form(const arrow_exchange *self);
 void exchange_note_read(arrow_exchange *self, size_t column);
 
 /* Waits for the batch with this row, which stays until the row is written. NULL past the last row. */

@@ -110,6 +110,14 @@ static larder_status gather_bytes(const gathering *self)
     return LARDER_OK;
 }
 
+static larder_status gather_views(const gathering *self)
+{
+    for (int64_t i = 2; i < self->from->n_buffers; i++)
+        self->into->buffers[i] = self->from->buffers[i];
+    larder_status status = gather_fixed(self, 1, self->width);
+    return status || arrow_array_trim_views(self->into) ? status : fail_memory(self->error);
+}
+
 static larder_status gather_child(const gathering *self, int64_t child, arrow_picks picks)
 {
     return arrow_array_gather(self->into->children[child], self->from->children[child], self->field->children[child],
@@ -211,9 +219,7 @@ static larder_status gather_values(const gathering *self, arrow_shape shape)
     case SHAPE_BITS:
         return gather_bits(self, 1, &(int64_t){0});
     case SHAPE_VIEWS:
-        for (int64_t i = 2; i < self->from->n_buffers; i++)
-            self->into->buffers[i] = self->from->buffers[i];
-        return gather_fixed(self, 1, self->width);
+        return gather_views(self);
     case SHAPE_FIXED:
         return gather_fixed(self, 1, self->width);
     case SHAPE_BYTES:

@@ -2,12 +2,13 @@
 
 #include <stdlib.h>
 
-enum { MOST_OWN_BUFFERS = 5 };
+enum { MOST_OWN_BUFFERS = 5, FEW_DATA_BUFFERS = 32 };
 
 /* The pointers to the children, and then those to the buffers, follow the children. */
 typedef struct {
     arrow_batch *shares;
     slab_piece own[MOST_OWN_BUFFERS];
+    size_t own_count;
     arrow_array dictionary;
     arrow_array children[];
 } array_node;
@@ -32,7 +33,7 @@ static void release_array(arrow_array *self)
     for (int64_t i = 0; i < self->n_children; i++)
         ARROW_RELEASE(&node->children[i]);
     ARROW_RELEASE(&node->dictionary);
-    for (size_t i = 0; i < MOST_OWN_BUFFERS; i++)
+    for (size_t i = 0; i < node->own_count; i++)
         piece_release(&node->own[i]);
     arrow_batch_drop(node->shares);
     free(node);
@@ -68,7 +69,8 @@ arrow_array *arrow_array_add_dictionary(arrow_array *self)
 
 void arrow_array_adopt(arrow_array *self, int64_t number, slab_piece bytes)
 {
-    ((array_node *)self->private_data)->own[number] = bytes;
+    array_node *node = self->private_data;
+    node->own[node->own_count++] = bytes;
     self->buffers[number] = bytes.data;
 }
 
@@ -105,6 +107,30 @@ static int64_t count_set_bits(const void *bits, int64_t at, int64_t end)
     return count;
 }
 
+bool arrow_array_trim_views(arrow_array *self)
+{
+    int64_t count = self->n_buffers - 3;
+    if (count <= FEW_DATA_BUFFERS)
+        return true;
+    uint32_t first = UINT32_MAX;
+    uint32_t last = 0;
+    for (int64_t at = self->offset; at < self->offset + self->length; at++) {
+        arrow_view value = ARROW_LOAD(arrow_view, self->buffers[1], at);
+        uint32_t if_long = 0 - (uint32_t)(value.size > ARROW_INLINE_SIZE);
+        uint32_t low = (uint32_t)value.buffer | ~if_long;
+        uint32_t high = (uint32_t)value.buffer & if_long;
+        first = low < first ? low : first;
+        last = high > last ? high : last;
+    }
+    const void *old_sizes = self->buffers[2 + count];
+    count = last < count ? last + 1 : count;
+    self->n_buffers = count + 3;
+    int64_t *sizes = arrow_array_add_buffer(self, 2 + count, (size_t)count * sizeof *sizes, NULL);
+    for (int64_t i = 0; sizes && i < count; i++)
+        sizes[i] = i < first ? 0 : ARROW_LOAD(int64_t, old_sizes, i);
+    return sizes;
+}
+
 bool arrow_array_slice(arrow_array *self, const arrow_array *from, const arrow_schema *field, int64_t first,
                        int64_t length, arrow_batch *owner)
 {
@@ -120,7 +146,7 @@ bool arrow_array_slice(arrow_array *self, const arrow_array *from, const arrow_s
         self->null_count = 0;
     else
         self->null_count = length - count_set_bits(from->buffers[0], self->offset, self->offset + length);
-    return true;
+    return shape != SHAPE_VIEWS || arrow_array_trim_views(self);
 }
 
 static void release_schema(arrow_schema *self)

@@ -24,7 +24,7 @@ bool arrow_array_make(arrow_array *self, int64_t length, int64_t buffer_count, i
 /* Room for a dictionary, which is still to be made. */
 arrow_array *arrow_array_add_dictionary(arrow_array *self);
 
-/* Makes a piece one of the array's first five buffers. The array releases it. */
+/* Makes a piece one of the array's buffers; at most five. The array releases it. */
 void arrow_array_adopt(arrow_array *self, int64_t number, slab_piece bytes);
 
 /* Likewise with a new piece, which the caller fills. NULL if memory ran out. */
@@ -36,6 +36,12 @@ bool arrow_array_share(arrow_array *self, const arrow_array *from, arrow_batch *
 /* Likewise for `length` of its values, from `first` on. */
 bool arrow_array_slice(arrow_array *self, const arrow_array *from, const arrow_schema *field, int64_t first,
                        int64_t length, arrow_batch *owner);
+
+/*
+ * For an array of views that shares another's data: empties or drops the buffers before and after those that it uses.
+ * A long column may have thousands, and a consumer works on each that is listed in each batch.
+ */
+bool arrow_array_trim_views(arrow_array *self);
 
 /* Copies the strings. The children, and any dictionary, are still to be made. */
 bool arrow_schema_make(arrow_schema *self, const char *format, const char *name, const char *metadata,

@@ -3,7 +3,7 @@
 
 #include "table/arrow/decoded.h"
 #include "table/arrow/exchange.h"
-#include "table/arrow/gather.h"
+#include "table/arrow/passed.h"
 
 #define NOT_PASSED SIZE_MAX
 
@@ -43,8 +43,7 @@ typedef struct {
 
 /* A part's rows all come from one chunk, and so from one batch of the input. */
 typedef struct {
-    int64_t first_row; /* in the input, from 0 */
-    buffer picks;      /* int64_t: likewise for each of the part's rows; empty while they count up from first_row */
+    passed_rows passed;
     arrow_array sealed;
     size_t width;
     arrow_builder builders[];
@@ -68,7 +67,7 @@ static void release_state(void *state)
     for (size_t i = 0; i < self->width; i++)
         arrow_builder_release(&self->builders[i]);
     ARROW_RELEASE(&self->sealed);
-    buffer_release(&self->picks);
+    buffer_release(&self->passed.picks);
     free(self);
 }
 
@@ -88,39 +87,6 @@ static larder_status explain(const arrow_sink *self, larder_status status, const
                 "Use a value of that type, or read the cache's columns as text.",
                 where.text, name.text, show(view_value(from, row, column, &part->scratch)).text, type->word,
                 show_string(type->format).text);
-}
-
-/* Spells out the picks of the part's first `count` rows, if they are not yet. */
-static void list_picks(draft *self, size_t count)
-{
-    int64_t *out = self->picks.size ? NULL : buffer_array(&self->picks, count, sizeof *out);
-    for (size_t row = 0; out && row < count; row++)
-        out[row] = self->first_row + (int64_t)row;
-    self->picks.size += out ? count * sizeof *out : 0;
-}
-
-static bool counts_up(const view_origin *origin, size_t count)
-{
-    uint32_t differences = 0;
-    for (uint32_t row = 0; origin->picks && row < (uint32_t)count; row++)
-        differences |= origin->picks[row] - origin->picks[0] - row;
-    return differences == 0;
-}
-
-static void note_picks(draft *into, size_t earlier_rows, const view *from)
-{
-    view_origin input = from->origins[0];
-    int64_t chunk_start = (int64_t)input.table->first_line - 1;
-    int64_t first = chunk_start + (int64_t)origin_row(&input, 0);
-    if (earlier_rows == 0)
-        into->first_row = first;
-    if (into->picks.size == 0 && first == into->first_row + (int64_t)earlier_rows && counts_up(&input, from->count))
-        return;
-    list_picks(into, earlier_rows);
-    int64_t *out = (int64_t *)(void *)buffer_reserve(&into->picks, from->count * sizeof *out);
-    for (size_t row = 0, count = from->count; out && row < count; row++)
-        out[row] = chunk_start + (int64_t)origin_row(&input, row);
-    into->picks.size += out ? from->count * sizeof *out : 0;
 }
 
 /* The rows that a part will have, if the rest of its chunk gives as many for each as its first view did. */
@@ -176,9 +142,7 @@ static larder_status encode(sink *base, const view *from, sink_part *part, larde
     const arrow_sink *self = (arrow_sink *)base;
     column_state *states = self->states + part->thread * from->width;
     draft *into = draft_of(self, part);
-    if (into && base->passes_input)
-        note_picks(into, part->rows, from);
-    if (!into || into->picks.failed)
+    if (!into || (base->passes_input && !passed_add(&into->passed, from)))
         return fail_memory(error);
     for (size_t i = 0, expected = expect_rows(self, from); part->rows == 0 && i < from->width; i++)
         into->builders[i].expected = expected;
@@ -192,39 +156,22 @@ static larder_status encode(sink *base, const view *from, sink_part *part, larde
     return status;
 }
 
-static bool number_rows(arrow_array *out, draft *from, size_t count, slab_supply *slabs)
+static larder_status pass_columns(arrow_sink *self, draft *from, larder_error *error)
 {
-    list_picks(from, count);
-    void *numbers = !from->picks.failed && arrow_array_make(out, (int64_t)count, 2, 0, NULL)
-                        ? arrow_array_add_buffer(out, 1, from->picks.size, slabs)
-                        : NULL;
-    return numbers && memcpy(numbers, from->picks.data, from->picks.size);
-}
-
-static larder_status pass_columns(arrow_sink *self, draft *from, size_t count, larder_error *error)
-{
+    const arrow_schema *fields = exchange_input_schema(self->exchange);
+    arrow_array **out = from->sealed.children;
     arrow_batch *input;
-    larder_status status = exchange_batch_with(self->exchange, (uint64_t)from->first_row, &input, error);
-    if (status)
-        return status;
-    arrow_picks picks = {(const int64_t *)(void *)from->picks.data, count,
-                         input->array.offset - (int64_t)input->first_row};
+    larder_status status = exchange_batch_with(self->exchange, (uint64_t)from->passed.first, &input, error);
     for (size_t i = 0; !status && i < from->width; i++) {
-        const output_column *column = &self->columns[i];
-        if (column->passes == NOT_PASSED)
-            continue;
-        const arrow_array *values = input->array.children[column->passes];
-        const arrow_schema *field = exchange_input_schema(self->exchange)->children[column->passes];
-        arrow_array *out = from->sealed.children[i];
-        if (from->picks.size)
-            status = arrow_array_gather(out, values, field, picks, input, column->slabs, error);
-        else if (!arrow_array_slice(out, values, field, from->first_row + picks.shift, (int64_t)count, input))
-            status = fail_memory(error);
+        size_t passes = self->columns[i].passes;
+        if (passes != NOT_PASSED)
+            status = passed_column(&from->passed, input, passes, fields->children[passes], self->columns[i].slabs,
+                                   out[i], error);
     }
     slab_supply *slabs = &self->slabs[from->width % COLUMN_GROUPS];
-    if (!status && self->numbers_rows && !number_rows(from->sealed.children[from->width], from, count, slabs))
+    if (!status && self->numbers_rows && !passed_numbers(&from->passed, slabs, out[from->width]))
         status = fail_memory(error);
-    from->picks.size = 0;
+    passed_empty(&from->passed);
     return status;
 }
 
@@ -238,7 +185,7 @@ static larder_status seal(sink *base, sink_part *part, larder_error *error)
         if (self->columns[i].passes == NOT_PASSED &&
             !arrow_builder_finish(&from->builders[i], from->sealed.children[i]))
             return fail_memory(error);
-    return base->passes_input ? pass_columns(self, from, part->rows, error) : LARDER_OK;
+    return base->passes_input ? pass_columns(self, from, error) : LARDER_OK;
 }
 
 static larder_status write_batch(sink *base, sink_part *part, larder_error *error)
@@ -264,6 +211,16 @@ static void close_sink(sink *base)
     free(self);
 }
 
+static arrow_type built_type(arrow_sink *self, size_t column)
+{
+    arrow_form form = exchange_form(self->exchange);
+    arrow_type type =
+        form.as_text ? arrow_type_of_format("u") : arrow_type_of_column(&self->schema->columns[column], &self->memory);
+    if (form.as_views && type.shape == SHAPE_BYTES && !type.is_dictionary)
+        return arrow_type_of_format(type.meaning == LARDER_TYPE_BINARY ? "vz" : "vu");
+    return type;
+}
+
 static bool describe(arrow_sink *self, const view_column *places, arrow_schema *described)
 {
     const arrow_schema *input = exchange_input_schema(self->exchange);
@@ -276,10 +233,8 @@ static bool describe(arrow_sink *self, const view_column *places, arrow_schema *
         bool passes = self->base.passes_input && places[i].origin == 0;
         passed += passes;
         self->columns[i].passes = passes ? places[i].column : NOT_PASSED;
-        self->columns[i].type = passes || exchange_is_text(self->exchange)
-                                    ? arrow_type_of_format("u")
-                                    : arrow_type_of_column(&self->schema->columns[i], &self->memory);
-        self->row_bytes += passes ? 0 : self->columns[i].type.width;
+        self->columns[i].type = passes ? (arrow_type){0} : built_type(self, i);
+        self->row_bytes += self->columns[i].type.width;
     }
     /* The table's metadata, such as pandas' index and types, is true only while all of its columns are there. */
     bool is_whole = passed > 0 && passed == (size_t)input->n_children;
@@ -315,7 +270,7 @@ larder_status arrow_open_sink(const sink_request *request, sink **opened, larder
                          .schema = request->schema,
                          .input = request->input};
     self->base.passes_input = exchange_input_schema(exchange)->release;
-    self->numbers_rows = self->base.passes_input && exchange_numbers_rows(exchange);
+    self->numbers_rows = self->base.passes_input && exchange_form(exchange).numbers_rows;
     for (size_t i = 0; i < COLUMN_GROUPS; i++)
         self->slabs[i].lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     *opened = &self->base;

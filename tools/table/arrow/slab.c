@@ -11,6 +11,7 @@ enum {
     /* A smaller result is not worth a huge page. */
     GIVEN_BEFORE_SLABS = 256 << 10,
     LEAST_PREFAULTED = 64 << 10,
+    MOST_SPARE_PAGES = 256,
     ARROW_ALIGNMENT = 64
 };
 
@@ -21,10 +22,51 @@ struct slab {
     size_t mapped; /* its size; 0 if it is from malloc */
 };
 
+/*
+ * Memory that was given back, for later results: having the kernel clear fresh pages takes as long as filling them.
+ * The kernel may take these pages whenever it needs memory, so each entry is an address plus its number of huge pages.
+ */
+static _Atomic(char *) spares[MOST_SPARE_PAGES / 2];
+static atomic_size_t spare_pages;
+
+static size_t huge_pages_for(size_t size)
+{
+    return (size + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE;
+}
+
+/* A spare of another size that is in the way goes, so that such ones cannot fill the list for good. */
+static void *take_pages(size_t count)
+{
+    for (int is_any = 0; is_any < 2; is_any++) {
+        for (size_t i = 0; i < COUNT_OF(spares); i++) {
+            char *spare = spares[i];
+            size_t own_count = (uintptr_t)spare % HUGE_PAGE_SIZE;
+            if (!spare || (own_count != count && !is_any) || !atomic_compare_exchange_strong(&spares[i], &spare, NULL))
+                continue;
+            atomic_fetch_sub(&spare_pages, own_count);
+            if (own_count == count)
+                return spare - count;
+            os_unmap_huge(spare - own_count, own_count);
+            break;
+        }
+    }
+    return os_map_huge(count);
+}
+
+static void give_pages(char *pages, size_t count)
+{
+    if (atomic_fetch_add(&spare_pages, count) + count <= MOST_SPARE_PAGES && os_disuse_huge(pages, count))
+        for (size_t i = 0; i < COUNT_OF(spares); i++)
+            if (!spares[i] && atomic_compare_exchange_strong(&spares[i], &(char *){NULL}, pages + count))
+                return;
+    atomic_fetch_sub(&spare_pages, count);
+    os_unmap_huge(pages, count);
+}
+
 static slab *open_slab(size_t room, bool is_mapped)
 {
     size_t size = ARROW_ALIGNMENT + room;
-    slab *self = is_mapped ? os_map_huge(size) : malloc(size);
+    slab *self = is_mapped ? take_pages(huge_pages_for(size)) : malloc(size);
     if (self)
         *self = (slab){.holders = 1, .used = ARROW_ALIGNMENT, .mapped = is_mapped ? size : 0};
     return self;
@@ -35,7 +77,7 @@ static void drop_slab(slab *self)
     if (!self || atomic_fetch_sub(&self->holders, 1) > 1)
         return;
     if (self->mapped)
-        os_unmap_huge(self, self->mapped);
+        give_pages((char *)self, huge_pages_for(self->mapped));
     else
         free(self);
 }

@@ -51,19 +51,14 @@ void os_prefault(void *memory, size_t size)
 #endif
 }
 
-static size_t in_huge_pages(size_t size)
-{
-    return (size + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
-}
-
 /* Older kernels do not align a mapping, so it is cut out of a larger one. */
-void *os_map_huge(size_t size)
+void *os_map_huge(size_t pages)
 {
-    size = in_huge_pages(size);
+    size_t size = pages * HUGE_PAGE_SIZE;
     char *start = mmap(NULL, size + HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
-    size_t before = in_huge_pages((uintptr_t)start) - (uintptr_t)start;
+    size_t before = (0 - (uintptr_t)start) % HUGE_PAGE_SIZE;
     if (before)
         (void)munmap(start, before);
     (void)munmap(start + before + size, HUGE_PAGE_SIZE - before);
@@ -71,9 +66,14 @@ void *os_map_huge(size_t size)
     return start + before;
 }
 
-void os_unmap_huge(void *memory, size_t size)
+void os_unmap_huge(void *memory, size_t pages)
 {
-    (void)munmap(memory, in_huge_pages(size));
+    (void)munmap(memory, pages * HUGE_PAGE_SIZE);
+}
+
+bool os_disuse_huge(void *memory, size_t pages)
+{
+    return madvise(memory, pages * HUGE_PAGE_SIZE, MADV_FREE) == 0;
 }
 
 int64_t os_now(void)

@@ -14,8 +14,11 @@ void os_prefault(void *memory, size_t size);
 enum { HUGE_PAGE_SIZE = 2 << 20 };
 
 /* Fresh memory, on huge pages where the system gives them. NULL if there is none. */
-void *os_map_huge(size_t size);
-void os_unmap_huge(void *memory, size_t size);
+void *os_map_huge(size_t pages);
+void os_unmap_huge(void *memory, size_t pages);
+
+/* Lets the kernel take the pages, which then read as zeros, until they are next written. False if it cannot. */
+bool os_disuse_huge(void *memory, size_t pages);
 
 int64_t os_now(void); /* seconds since 1970, UTC */
 int64_t os_now_milliseconds(void);
