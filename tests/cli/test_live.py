@@ -1,8 +1,10 @@
 """What is particular to live tables: their files, and being read whole."""
 
 import json
+import operator
 import random
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -125,6 +127,23 @@ def test_changes_show_after_a_table_was_read_whole(larder):
             assert lookup.ask(row[0]) == row
         assert lookup.end()[0] == 0
     assert json.loads(larder.read("stats.json"))["lookups"][0]["references"][0]["hits"] > 30_000
+
+
+def test_a_lookup_never_goes_back_to_an_older_state_while_others_update(larder):
+    def generation(number):
+        return "k,v\n" + "".join(f"{key},{number}\n" for key in range(12_000))
+
+    larder("build", "-", "--key", "k", "-o", "live:t.live", stdin=generation(0))
+    larder.write("in.csv", "k\n" + "".join(f"{n * 7919 % 12_000}\n" for n in range(200_000)))
+    with ThreadPoolExecutor() as pool:
+        updates = pool.submit(lambda: [larder("update", "live:t.live", "-", stdin=generation(n)) for n in range(1, 12)])
+        seen = [0]
+        while seen[-1] < 11 and not (updates.done() and updates.exception()):
+            rows = larder("lookup", "in.csv", "--with", "live:t.live", "--threads", 1).out.splitlines()[1:]
+            seen = [int(row.split(",")[1]) for row in rows]
+            # Within a batch, remembered rows may be older than those that it fetches.
+            assert len(seen) == 200_000 and all(map(operator.le, seen, seen[1024:]))
+        updates.result()
 
 
 def test_a_table_larger_than_memory_for_sorting_comes_back_in_order(larder):

@@ -63,7 +63,7 @@ void recent_leave(recent_view *seen)
         free(seen->era);
     }
     *seen = (recent_view){0};
-}
+} // NOLINT(clang-analyzer-unix.Malloc): it does not follow atomic counts
 
 void recent_close(recent *self)
 {

@@ -243,8 +243,8 @@ larder_status store_fill(answer_store *self, int64_t now, answer *const *wanted,
     if (self->has_list)
         miss_list_fill(&self->listed, now, wanted, count);
     int code = lmdb_read(self->file, read_entries, &job);
-    bool is_due =
-        (self->misses_read += job.misses) > job.stored / ENTRIES_LISTED_FOR_ONE_READ + FEWEST_READS_BEFORE_LISTING;
+    self->misses_read += job.misses;
+    bool is_due = self->misses_read > job.stored / ENTRIES_LISTED_FOR_ONE_READ + FEWEST_READS_BEFORE_LISTING;
     if (!code && is_due && !atomic_exchange(&self->is_listing, true))
         code = lmdb_read(self->file, list_entries, &job);
     return finish_job(&job, code, error);

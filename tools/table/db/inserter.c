@@ -25,7 +25,7 @@ void db_inserter_open(db_inserter *self, db_connection *connection, const char *
     if (self->most_rows * count > MOST_PARAMETERS)
         self->most_rows = count < MOST_PARAMETERS ? MOST_PARAMETERS / count : 1;
     sql_add(&self->arrays_sql, sql_text(&self->head));
-    if (db_arrays_select(connection->dialect, columns, count, &self->arrays_sql)) {
+    if (count && db_arrays_select(connection->dialect, columns, count, &self->arrays_sql)) {
         self->array_scratch = calloc(count, sizeof *self->array_scratch);
         self->head.failed |= !self->array_scratch;
         self->most_rows = MOST_ARRAY_ROWS;

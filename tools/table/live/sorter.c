@@ -132,11 +132,11 @@ static larder_status read_ahead(const sorter *self, run *from, size_t needed, la
     return !status && window->size < needed ? fail(error, LARDER_SYSTEM, "a temporary file was cut short") : status;
 }
 
+/* Gives LARDER_MISS at the end of the run. */
 static larder_status advance(const sorter *self, run *from, larder_error *error)
 {
-    from->current = (kv_entry){0};
     if (from->read == from->end && from->used == from->window.size)
-        return LARDER_OK;
+        return LARDER_MISS;
     larder_status status = read_ahead(self, from, sizeof(entry_head), error);
     size_t size = status ? 0 : size_at(from->window.data + from->used);
     if (status || (status = read_ahead(self, from, size, error)))
@@ -202,10 +202,10 @@ larder_status sorter_next(sorter *self, kv_entry *entry, larder_error *error)
     size_t count = self->heap.size / sizeof(run *);
     if (count && self->has_given) {
         larder_status status = advance(self, heap[0], error);
-        if (status)
-            return status;
-        if (!heap[0]->current.name.data)
+        if (status == LARDER_MISS)
             heap[0] = heap[--count];
+        else if (status)
+            return status;
         self->heap.size = count * sizeof(run *);
         sift_down(heap, count, 0);
     }
