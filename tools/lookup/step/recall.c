@@ -5,8 +5,12 @@
 enum {
     PIECE = 16,
     LONGEST_KEY = 4 * PIECE,
-    MOST_ROWS = UINT16_MAX + 1,
+    PICK_BITS = 18,
+    MOST_ROWS = 1 << PICK_BITS,
     MOST_BYTES = 4 << 20,
+    MOST_BYTES_FOR_ALL = 16 << 20,
+    MOST_BUCKETS = 1 << 15,
+    FEW_ROWS = 1 << 16,
     WARM_UP = 8 * FLOW_ROWS, /* a shorter run would not repay the memory */
     TRIAL = 32 * FLOW_ROWS,
     FIRST_REST = 1024 * FLOW_ROWS
@@ -15,26 +19,22 @@ enum {
 typedef uint8_t piece __attribute__((vector_size(PIECE), aligned(1), may_alias));
 typedef uint64_t piece_words __attribute__((vector_size(PIECE)));
 
-/* Four slots of 16 bits in each word. A free slot has the tag 0. */
-typedef struct {
-    uint64_t tags;
-    uint64_t picks;
-} bucket;
+/* Four slots, each a tag above a pick. No two have the same tag, and a free one is 0. */
+typedef uint32_t bucket __attribute__((vector_size(16)));
 
 #define ONES_16 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255
-#define EACH_SLOT UINT64_C(0x0001000100010001)
 
-static inline uint64_t tag_of(uint64_t hash)
+static inline uint32_t tag_of(uint64_t hash)
 {
-    return hash >> 48 | 1;
+    return (uint32_t)(hash >> (32 + PICK_BITS));
 }
 
-/* The first slot with the tag, as a shift; 64 if there is none. */
-static inline unsigned find_slot(uint64_t tags, uint64_t tag)
+/* 0 if no slot has the tag. */
+KERNEL uint32_t find_pick(const bucket *home, uint32_t tag)
 {
-    uint64_t unlike = tags ^ tag * EACH_SLOT;
-    uint64_t same = (unlike - EACH_SLOT) & ~unlike & EACH_SLOT << 15;
-    return (unsigned)__builtin_ctzll(same >> 15 | UINT64_C(1) << 63) + !same;
+    piece_words found = (piece_words)(*home & (bucket)(*home >> PICK_BITS == tag));
+    uint64_t halves = found[0] | found[1];
+    return (uint32_t)(halves | halves >> 32) % MOST_ROWS;
 }
 
 static inline bucket *bucket_of(const buffer *buckets, uint64_t hash)
@@ -132,8 +132,7 @@ KERNEL size_t pick_kernel(recall *self, key_source from, size_t count, size_t ke
         __builtin_prefetch(bucket_of(&buckets, hashes[row]));
     }
     for (size_t row = 0; row < count; row++) {
-        const bucket *home = bucket_of(&buckets, hashes[row]);
-        picks[row] = (uint16_t)(home->picks >> find_slot(home->tags, tag_of(hashes[row])) % 64);
+        picks[row] = find_pick(bucket_of(&buckets, hashes[row]), tag_of(hashes[row]));
         __builtin_prefetch(kept + picks[row] * key_size);
     }
     size_t unknown_count = 0;
@@ -169,6 +168,11 @@ static void fill_with_zeros(buffer *self, size_t size)
         memset(self->data, 0, self->size = size);
 }
 
+static bool may_hold_all(const larder_info *info)
+{
+    return info->rows < MOST_ROWS && info->rows_size < MOST_BYTES_FOR_ALL;
+}
+
 /* Starts with nothing known, and with room for keys as long as this flow's. */
 static void start(recall *self, const larder_info *info, key_source from, size_t count)
 {
@@ -177,24 +181,28 @@ static void start(recall *self, const larder_info *info, key_source from, size_t
         while (self->key_size < LONGEST_KEY && self->key_size < key_at(from, row).size)
             self->key_size += PIECE;
     size_t buckets = 256;
-    while (buckets < MOST_ROWS / 2 && buckets < info->rows - info->rows / 4)
+    self->expects_all = info->rows < FEW_ROWS || (may_hold_all(info) && self->rest);
+    self->most_bytes = self->expects_all && may_hold_all(info) ? MOST_BYTES_FOR_ALL : MOST_BYTES;
+    while ((buckets < MOST_BUCKETS || self->expects_all) && buckets < info->rows - info->rows / 4)
         buckets *= 2;
     fill_with_zeros(&self->buckets, buckets * sizeof(bucket));
     fill_with_zeros(&self->keys, FIRST_RECALLED * self->key_size);
     buffer_array(&self->flow_keys, FLOW_ROWS, self->key_size);
-    self->expects_all = info->rows < MOST_ROWS;
 }
 
 /*
  * After a trial in which under half of the rows gained, it forgets all and rests, each time for longer. So keys that
- * never repeat cost next to nothing, and keys that drift are learned anew.
+ * never repeat cost next to nothing, and keys that drift are learned anew. A middling reference is learned whole
+ * only after a first rest, of as many rows as it has, which shows that the run is long enough.
  */
-static void review(recall *self, rows *taken)
+static void review(recall *self, const larder_info *info, rows *taken)
 {
     if (self->asked < (self->is_on ? TRIAL : WARM_UP + self->rest))
         return;
     if (self->is_on && self->repaid < self->asked / 2)
-        self->rest = self->rest ? 2 * self->rest : FIRST_REST;
+        self->rest = self->rest                                     ? 2 * self->rest
+                     : may_hold_all(info) && info->rows >= FEW_ROWS ? info->rows
+                                                                    : FIRST_REST;
     else if (self->is_on)
         self->rest = 0;
     self->is_on = !self->is_on || !self->rest;
@@ -209,13 +217,14 @@ larder_status recall_picks(recall *self, const step *of, const view_origin *orig
     self->is_used = false;
     if (!of->has_lasting_answers || rows_have_error_cells(origins[0].table))
         return LARDER_OK;
-    review(self, taken);
+    const larder_info *info = larder_cache_info(of->references[0].table->cache);
+    review(self, info, taken);
     self->asked += count;
     if (!self->is_on)
         return LARDER_OK;
     key_source from = gather_keys(self, &of->references[0], origins, count);
     if (!self->key_size && !rows_failed(&self->joined))
-        start(self, larder_cache_info(of->references[0].table->cache), from, count);
+        start(self, info, from, count);
     if (rows_failed(&self->joined) || self->buckets.failed || self->keys.failed || self->flow_keys.failed)
         return fail_memory(error);
     self->is_used = true;
@@ -228,21 +237,22 @@ void recall_keep(recall *self, size_t row, rows *taken, size_t pick)
 {
     size_t keys_end = (pick + 1) * self->key_size;
     size_t starts_end = (pick + 1) * taken->width * sizeof(uint32_t);
-    if (pick >= MOST_ROWS || keys_end + starts_end + *rows_starts(taken, pick + 1) > MOST_BYTES)
+    if (pick >= MOST_ROWS || keys_end + starts_end + *rows_starts(taken, pick + 1) > self->most_bytes)
         return;
     bucket *home = bucket_of(&self->buckets, self->hashes[row]);
-    uint64_t tag = tag_of(self->hashes[row]);
-    unsigned slot = find_slot(home->tags, 0);
+    uint32_t tag = tag_of(self->hashes[row]);
+    size_t slot = 0;
+    while (slot < 4 && (*home)[slot])
+        slot++;
     const char *key = self->flow_keys.data + row * self->key_size;
     piece blank[LONGEST_KEY / PIECE];
     memset(blank, ',', sizeof blank);
-    if (slot == 64 || find_slot(home->tags, tag) < 64 || same_key((const piece *)key, blank, self->key_size) ||
+    if (slot == 4 || find_pick(home, tag) || same_key((const piece *)key, blank, self->key_size) ||
         !buffer_reserve(&self->keys, keys_end - self->keys.size))
         return;
     memcpy(self->keys.data + pick * self->key_size, key, self->key_size);
     self->keys.size = keys_end;
-    home->tags |= tag << slot;
-    home->picks |= (uint64_t)pick << slot;
+    (*home)[slot] = tag << PICK_BITS | (uint32_t)pick;
     taken->lasting = pick + 1;
     self->repaid += self->expects_all;
 }

@@ -18,6 +18,7 @@ typedef struct {
     size_t unknown_count;
 
     size_t key_size; /* 0 until it starts */
+    size_t most_bytes;
     buffer buckets;
     buffer keys;      /* for each lasting row of the step's table */
     buffer flow_keys; /* for each row of the flow */

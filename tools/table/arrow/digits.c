@@ -113,7 +113,6 @@ typedef union {
     uint16_t fours[4 * TILE_ROWS];
     uint8_t twos[8 * TILE_ROWS];
     uint16_t pairs[8 * TILE_ROWS];
-    uint64_t words[2 * TILE_ROWS];
     char text[PADDED_SIZE * (TILE_ROWS + 1)];
 } digit_groups;
 
@@ -132,32 +131,38 @@ KERNEL void spell_out(digit_groups *restrict self)
     }
 }
 
-/* For a number from 0 to under 10^16. */
-KERNEL size_t count_leading_zeros(const digit_groups *from, size_t row)
+/* 0 has none. */
+KERNEL int32_t count_digits(int32_t eight)
 {
-    uint64_t high = from->words[2 * row] ^ '0' * EACH_BYTE;
-    uint64_t low = (from->words[2 * row + 1] ^ '0' * EACH_BYTE) | UINT64_C(1) << 56;
-    uint64_t if_short = all_if(high == 0);
-    return (size_t)__builtin_ctzll(high | (low & if_short)) / 8 + (8 & if_short);
+    return (eight > 0) + (eight > 9) + (eight > 99) + (eight > 999) + (eight > 9999) + (eight > 99999) +
+           (eight > 999999) + (eight > 9999999);
 }
 
 KERNEL char *write_all(const char *text, char *restrict out, const int64_t *numbers, uint64_t valid, size_t count,
                        uint32_t *restrict ends)
 {
-    const uint64_t limit = (uint64_t)EIGHT_DIGITS * EIGHT_DIGITS;
     digit_groups groups;
+    uint64_t any_bits = 0;
     memset(groups.eights + 2 * count, 0, sizeof groups.eights - 2 * count * sizeof *groups.eights);
     for (size_t row = 0; row < count; row++) {
         groups.eights[2 * row] = (uint32_t)((uint64_t)numbers[row] / EIGHT_DIGITS);
         groups.eights[2 * row + 1] = (uint32_t)((uint64_t)numbers[row] % EIGHT_DIGITS);
+        any_bits |= (uint64_t)numbers[row];
+    }
+    uint32_t sizes[TILE_ROWS];
+    for (size_t row = 0; row < TILE_ROWS; row++) {
+        int32_t high = (int32_t)groups.eights[2 * row];
+        int32_t low = (int32_t)groups.eights[2 * row + 1] | 1;
+        sizes[row] = (uint32_t)(count_digits(high ? high : low) + (high ? 8 : 0));
     }
     spell_out(&groups);
-    for (size_t row = 0; row < count; row++, valid >>= 1) {
-        if (__builtin_expect((uint64_t)numbers[row] < limit && valid & 1, 1)) {
-            size_t zeros = count_leading_zeros(&groups, row);
-            memcpy(out, groups.text + PADDED_SIZE * row + zeros, PADDED_SIZE);
-            out += PADDED_SIZE - zeros;
-        } else if (valid & 1) {
+    const uint64_t limit = (uint64_t)EIGHT_DIGITS * EIGHT_DIGITS;
+    bool are_usual = any_bits < limit && valid == tile_mask(count);
+    for (size_t row = 0; row < count; row++) {
+        if (are_usual || ((uint64_t)numbers[row] < limit && valid >> row & 1)) {
+            memcpy(out, groups.text + PADDED_SIZE * (row + 1) - sizes[row], PADDED_SIZE);
+            out += sizes[row];
+        } else if (valid >> row & 1) {
             out = write_signed(out, numbers[row]);
         }
         *out++ = ',';
