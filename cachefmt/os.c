@@ -359,6 +359,11 @@ size_t lrd_os_processors(void)
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
 }
 
+int lrd_os_process(void)
+{
+    return getpid();
+}
+
 bool lrd_os_start(lrd_thread *thread, void *(*work)(void *), void *context)
 {
     int cause = pthread_create(thread, NULL, work, context);

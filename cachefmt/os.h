@@ -98,6 +98,7 @@ void lrd_os_await(lrd_signal *signal, lrd_mutex *mutex);
 void lrd_os_wake_all(lrd_signal *signal);
 
 size_t lrd_os_processors(void);
+int lrd_os_process(void);
 
 bool lrd_os_start(lrd_thread *thread, void *(*work)(void *), void *context);
 void lrd_os_join(lrd_thread thread);

@@ -56,6 +56,7 @@ struct larder_cache {
     atomic_bool advised;
     lrd_mutex paging;
     size_t keys_sought; /* under that mutex */
+    int opener;         /* the process */
     atomic_size_t holders;
 };
 

@@ -22,6 +22,7 @@ static larder_cache *new_cache(const lrd_shown *name)
     cache->hardware_crc = lrd_os_has_crc();
     atomic_init(&cache->advised, false);
     cache->paging = (lrd_mutex)LRD_MUTEX_INIT;
+    cache->opener = lrd_os_process();
     atomic_init(&cache->holders, 1);
     return cache;
 }

@@ -25,7 +25,7 @@ static bool seems_cold(const larder_cache *cache)
     return true;
 }
 
-/* With the mutex held, so that no batch brings small pages in meanwhile. */
+/* Best with the mutex held, so that no batch brings small pages in meanwhile. */
 static void advise_long_run(larder_cache *cache)
 {
     /* A file too big to stay in memory would only thrash. */
@@ -38,20 +38,31 @@ static void advise_long_run(larder_cache *cache)
     atomic_store(&cache->advised, true);
 }
 
-void lrd_expect_long_run(larder_cache *cache)
+/* False where there is nothing left to decide. A forked child may find the mutex held by a thread that it lacks. */
+static bool enter_paging(larder_cache *cache)
 {
     if (is_advised(cache))
-        return;
+        return false;
+    if (cache->opener != lrd_os_process()) {
+        advise_long_run(cache);
+        return false;
+    }
     lrd_os_enter(&cache->paging);
+    return true;
+}
+
+void lrd_expect_long_run(larder_cache *cache)
+{
+    if (!enter_paging(cache))
+        return;
     advise_long_run(cache);
     lrd_os_leave(&cache->paging);
 }
 
 bool lrd_begin_cold_batch(larder_cache *cache, size_t keys)
 {
-    if (is_advised(cache))
+    if (!enter_paging(cache))
         return false;
-    lrd_os_enter(&cache->paging);
     cache->keys_sought += keys;
     if (!is_advised(cache) && !cache->blocks && cache->keys_sought < cache->size / FILE_BYTES_FOR_EACH_KEY &&
         seems_cold(cache))

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "cache_support.h"
+#include "read/cache.h"
 
 static const larder_index by_key = {.part_count = 1};
 
@@ -294,6 +295,27 @@ static void a_file_that_is_not_cached_gives_the_same_answers(void **state)
     }
 }
 
+static void a_child_can_read_though_a_cold_batch_was_under_way_at_the_fork(void **state)
+{
+    (void)state;
+    static char value[4 << 20];
+    memset(value, 'v', sizeof value - 1);
+    assert_ok(build("t.larder", &by_key, NULL, &(test_row){{"k", "k", NULL, value}}, 1, NULL));
+    larder_cache *cache = NULL;
+    assert_ok(larder_open("t.larder", NULL, &cache, &error));
+    lrd_os_enter(&cache->paging);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(20);
+        _exit(larder_verify(cache, 1, NULL));
+    }
+    lrd_os_leave(&cache->paging);
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    larder_close(cache);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -306,6 +328,7 @@ int main(void)
         test_in_folder(a_follower_keeps_the_old_generation_if_the_new_is_bad),
         test_in_folder(overwriting_in_place_is_noticed_but_spares_a_private_copy),
         test_in_folder(a_file_that_is_not_cached_gives_the_same_answers),
+        test_in_folder(a_child_can_read_though_a_cold_batch_was_under_way_at_the_fork),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
