@@ -102,7 +102,7 @@ def _not_json(word: str) -> Any:
 
 def _json(text: str) -> Any:
     """The column may hold strings too, and json.loads would take some of those for more than they are."""
-    if text[:1] == '"' or text != text.strip():
+    if text[:1] == '"' or text == "null" or text != text.strip():
         return text
     return json.loads(text, parse_float=decimal.Decimal, parse_constant=_not_json)
 

@@ -74,6 +74,13 @@ def test_a_string_never_leaves_a_cache_as_anything_else(larder, string):
     assert json.loads(larder("get", "c.larder", "2", "--format", "jsonl").out)["v"] == string
 
 
+def test_the_string_null_is_never_written_as_null(larder):
+    first, second = '{"id":1,"v":7}\n', '{"id":2,"v":"null"}\n'
+    larder("build", larder.write("in.jsonl", first), "--key", "id", "-o", "c.larder")
+    larder("update", "c.larder", larder.write("more.jsonl", second))
+    assert larder("dump", "c.larder", "--format", "jsonl").out == first + second
+
+
 def test_text_stays_text(larder):
     assert to(larder, "out.jsonl", "in.csv", 'id,"a""b"\n1,true\n2,\n3,""\n') == (
         '{"id":"1","a\\"b":"true"}\n{"id":"2","a\\"b":null}\n{"id":"3","a\\"b":""}\n'

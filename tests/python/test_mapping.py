@@ -120,7 +120,7 @@ def test_what_python_cannot_hold_stays_text(compiled):
 
 
 def test_a_json_column_of_mixed_kinds(tmp_path):
-    values = [7, "n/a", True, '"quoted"', " 5", "NaN", "", [1]]
+    values = [7, "n/a", True, '"quoted"', " 5", "NaN", "null", "", [1]]
     (tmp_path / "a.jsonl").write_text("".join(json.dumps({"id": n, "v": v}) + "\n" for n, v in enumerate(values)))
     larder.build(tmp_path / "a.jsonl", tmp_path / "a.larder", key="id")
     with larder.open(tmp_path / "a.larder") as cache:

@@ -151,7 +151,7 @@ void json_append_nested(buffer *out, larder_text nested)
 
 larder_text json_bare_text(larder_text text, arena *scratch)
 {
-    bool may_be = text.size && (is_digit(text.data[0]) || strchr("-tfn[{", text.data[0]));
+    bool may_be = text.size && (is_digit(text.data[0]) || strchr("-tf[{", text.data[0]));
     const char *copy = may_be ? arena_copy(scratch, text) : NULL;
     json_scanner scanner = {.depth = 1};
     json_value found;

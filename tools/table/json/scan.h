@@ -111,7 +111,7 @@ const char *json_scan_name(json_scanner *self, const char *at, json_value *name)
 /* A scanned string's value. It lies in `room`, which is emptied first, if it has escapes; check room->failed. */
 larder_text json_string_text(json_value string, buffer *room);
 
-/* A copy of `text`, ready for the functions here, if it is JSON text other than a string; else NULL. */
+/* A copy of `text`, ready for the functions here, if it is JSON text other than a string or null; else NULL. */
 larder_text json_bare_text(larder_text text, arena *scratch);
 
 /* Appends a scanned array or object. One that spans lines loses its white space, so that it fits in JSON Lines. */
