@@ -34,6 +34,30 @@ def test_an_empty_row_passes_a_lookup_and_is_counted(larder):
     assert "line 2" in larder(*call, "--if-null", "fail", status=1).err
 
 
+@pytest.mark.parametrize(
+    ("options", "went"),
+    [
+        ([], "kept"),
+        (["--if-missing", "reject", "--rejects", "aside.csv", "--max-rejects", "0"], "kept"),
+        (["--if-missing", "drop"], "dropped"),
+        (["--if-missing", "to:aside.csv"], "sent to aside.csv"),
+    ],
+)
+@pytest.mark.parametrize("key", ["id", "id:nulls"])
+def test_empty_rows_trip_no_gate(larder, key, options, went):
+    reference = ["--with", larder.write("r.csv", "id\n1\n2\n"), "--key", key]
+    done = larder("lookup", larder.write("a.csv", SPACED), *reference, "--min-match", "100%", *options)
+    assert f"2 matched, 3 empty ({went})" in done.err
+    assert done.out == (SPACED if went == "kept" else "id,v\n1,a\n2,b\n")
+    assert "aside" not in went or larder.read("aside.csv") == "id,v\n,\n,\n,\n"
+
+
+def test_an_empty_row_is_not_inserted(larder):
+    larder("build", larder.write("r.csv", "id\n1\n"), "--key", "id:nulls", "-o", "live:r")
+    assert larder("lookup", larder.write("a.csv", SPACED), "--with", "live:r", "--if-missing", "insert").out == SPACED
+    assert larder("dump", "live:r", "--format", "jsonl").out == '{"id":"1"}\n{"id":"2"}\n'
+
+
 def test_a_row_of_empty_strings_or_spaces_passes_too(larder):
     done = larder("lookup", "-", "--with", "map:1=x", "--on", "id", stdin='"id","v"\r\n"",""\r\n , \r\n')
     assert done.out == 'id,v,value\n"","",\n , ,\n'

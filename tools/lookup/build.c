@@ -16,13 +16,9 @@ static larder_status copy_and_publish(source *from, outputs *to, const run_contr
 /* As a range with two open ends, or as an empty key under :nulls. */
 static bool could_match_empty_row(const larder_layout *layout)
 {
-    for (const larder_index *index = layout->indexes; index < layout->indexes + layout->index_count; index++) {
-        size_t part = 0;
-        while (part < index->part_count && index->rules[part] & LARDER_RULE_NULLS)
-            part++;
-        if (part == index->part_count)
+    for (size_t i = 0; i < layout->index_count; i++)
+        if (index_takes_empty_key(&layout->indexes[i]))
             return true;
-    }
     return false;
 }
 

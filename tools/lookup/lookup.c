@@ -103,7 +103,7 @@ static larder_status open_side_outputs(lookup *self, step *of, larder_error *err
         route *each = &of->routes[i];
         if (each->kind != ACTION_TO || each->output != NO_OUTPUT)
             continue;
-        for (unsigned j = i; j < OUTCOME_COUNT; j++)
+        for (unsigned j = i; j < ROUTE_COUNT; j++)
             if (of->routes[j].kind == ACTION_TO && is_match(i) == is_match(j) &&
                 strcmp(of->routes[j].to->text, each->to->text) == 0)
                 of->routes[j].output = self->to.count;
@@ -251,11 +251,12 @@ static larder_status check_gates(const lookup_plan *plan, const lookup_result *r
     for (size_t i = 0; i < result->step_count; i++) {
         const step_counts *counts = &result->steps[i].counts;
         uint64_t matches = step_matches(counts);
-        share = counts->rows_in ? (double)matches / (double)counts->rows_in : 1;
+        uint64_t asked = counts->rows_in - counts->empty;
+        share = asked ? (double)matches / (double)asked : 1;
         if (share < plan->steps[i].min_match * just_under)
             return fail(error, LARDER_REFUSED,
                         "%" PRIu64 " of %" PRIu64 " rows (%.6g%%) have a match in %s, and --min-match asks for %.15g%%",
-                        matches, counts->rows_in, 100 * share, result->steps[i].references[0].name,
+                        matches, asked, 100 * share, result->steps[i].references[0].name,
                         100 * plan->steps[i].min_match);
     }
     return LARDER_OK;

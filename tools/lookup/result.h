@@ -14,9 +14,15 @@ typedef struct {
     uint64_t routed;   /* sent to: a location */
     uint64_t rejected;
     uint64_t failed;   /* the row that stopped the run */
-    uint64_t empty;    /* kept rows that have no values at all; their outcome is null */
+    uint64_t empty;    /* rows that have no values at all; their outcome is null */
     uint64_t rows_out; /* kept rows, with one for each match */
 } step_counts;
+
+/* An empty row is no fault in the data, so it is kept where a null key would count as one. */
+static inline bool spares_empty_rows(action_kind if_null)
+{
+    return if_null == ACTION_FAIL || if_null == ACTION_REJECT;
+}
 
 /* The rows that found a match, changed and inserted ones included. */
 static inline uint64_t step_matches(const step_counts *counts)

@@ -71,7 +71,16 @@ static inline size_t index_arity(const larder_index *index)
     return index->part_count + (index->kind != LARDER_INDEX_EQUAL);
 }
 
-/* The column, and the rule, of one of those. An empty probe matches nothing, whatever its rule's flags. */
+/* Whether a row with no key at all has a place in the index: it has no parts, or :nulls on each. */
+static inline bool index_takes_empty_key(const larder_index *index)
+{
+    size_t part = 0;
+    while (part < index->part_count && index->rules[part] & LARDER_RULE_NULLS)
+        part++;
+    return part == index->part_count;
+}
+
+/* The column, and the rule, of one of a search's values. An empty probe matches nothing, whatever its rule's flags. */
 static inline size_t index_part_column(const larder_index *index, size_t part)
 {
     return part < index->part_count ? index->columns[part] : index->from_column;

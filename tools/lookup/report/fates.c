@@ -17,6 +17,14 @@ static fate fate_of(const step_plan *plan, const step_result *step, outcome whic
     return (fate){which, step->counts.outcomes[which], action, whats[which], wents[action], where};
 }
 
+static fate fate_of_empty_rows(const step_plan *plan, const step_result *step)
+{
+    fate nulls = fate_of(plan, step, OUTCOME_NULL);
+    if (spares_empty_rows(nulls.action))
+        return (fate){OUTCOME_NULL, step->counts.empty, ACTION_KEEP, "empty", "kept", ""};
+    return (fate){OUTCOME_NULL, step->counts.empty, nulls.action, "empty", nulls.went, nulls.where};
+}
+
 size_t step_fates(const step_plan *plan, const step_result *step, fate fates[MAX_FATES])
 {
     size_t count = 0;
@@ -29,7 +37,7 @@ size_t step_fates(const step_plan *plan, const step_result *step, fate fates[MAX
         if (repeated)
             fates[count++] = (fate){each, repeated, ACTION_DROP, "missing again", "dropped", ""};
         if (empty)
-            fates[count++] = (fate){each, empty, ACTION_KEEP, "empty", "kept", ""};
+            fates[count++] = fate_of_empty_rows(plan, step);
     }
     return count;
 }

@@ -175,17 +175,24 @@ static bool is_empty_row(stage *self, const rows *table, size_t row)
     return true;
 }
 
-/* An empty row stops no run, unless --if-null itself says so. */
-static void excuse_empty_rows(stage *self, const flow *rows_in)
+static void mark_empty_rows(stage *self, const flow *rows_in, outcome among)
 {
-    const step *of = self->step;
-    if (of->routes[OUTCOME_NULL].kind != ACTION_FAIL || of->plan->actions[OUTCOME_NULL].kind != ACTION_UNSET)
-        return;
     const view_origin *input = &rows_in->origins[0];
     uint8_t *end = self->found + rows_in->count;
-    for (uint8_t *at = self->found; (at = memchr(at, OUTCOME_NULL, (size_t)(end - at))); at++)
+    for (uint8_t *at = self->found; (at = memchr(at, among, (size_t)(end - at))); at++)
         if (is_empty_row(self, input->table, origin_row(input, (size_t)(at - self->found))))
             *at = OUTCOME_EMPTY_ROW;
+}
+
+/* An empty row is a null key like any other only if --if-null is written. Under :nulls it comes as a miss. */
+static void excuse_empty_rows(stage *self, const flow *rows_in)
+{
+    if (self->step->plan->actions[OUTCOME_NULL].kind != ACTION_UNSET)
+        return;
+    mark_empty_rows(self, rows_in, OUTCOME_NULL);
+    for (const search *each = self->searches; each < self->searches + self->search_count; each++)
+        if (index_takes_empty_key(each->of->index))
+            mark_empty_rows(self, rows_in, OUTCOME_MISSING);
 }
 
 static larder_status search_all(stage *self, const flow *rows_in, larder_error *error)

@@ -1,6 +1,7 @@
 #include "lookup/step/step.h"
 
 #include "lookup/open_reference.h"
+#include "lookup/result.h"
 
 const char *const outcome_names[OUTCOME_COUNT] = {"match", "changed", "missing", "gap", "null", "invalid", "inserted"};
 
@@ -28,7 +29,8 @@ static larder_status settle_routes(step *self, const lookup_plan *run, larder_er
     routes[OUTCOME_NULL] = route_or(&given[OUTCOME_NULL], plan->null_defaults.count ? plain(ACTION_KEEP) : as_missing);
     routes[OUTCOME_INVALID] = route_or(&given[OUTCOME_INVALID], plain(run->rejects ? ACTION_REJECT : ACTION_FAIL));
     routes[OUTCOME_REPEATED] = plain(ACTION_DROP);
-    routes[OUTCOME_EMPTY_ROW] = plain(ACTION_KEEP);
+    routes[OUTCOME_EMPTY_ROW] =
+        spares_empty_rows(routes[OUTCOME_NULL].kind) ? plain(ACTION_KEEP) : routes[OUTCOME_NULL];
 
     for (size_t i = 0; i < OUTCOME_COUNT; i++) {
         if (routes[i].kind == ACTION_INSERT && i != OUTCOME_MISSING)

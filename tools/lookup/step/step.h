@@ -69,7 +69,7 @@ typedef struct {
 /* Special cases of an outcome, with routes of their own. */
 enum {
     OUTCOME_REPEATED = OUTCOME_COUNT, /* missing, and dropped by --distinct */
-    OUTCOME_EMPTY_ROW,                /* null, and kept where a null key would otherwise stop the run */
+    OUTCOME_EMPTY_ROW,                /* null, but kept where that would fail or be rejected, and left out of gates */
     ROUTE_COUNT
 };
 
