@@ -42,6 +42,7 @@ KINDS = {
     pa.string_view(): text,
     pa.binary_view(): lambda seeded: text(seeded).encode(),
     pa.dictionary(pa.int32(), pa.string()): text,
+    pa.dictionary(pa.int32(), pa.int64()): lambda seeded: integer(seeded, 8),
 }
 
 
@@ -142,3 +143,11 @@ def test_views_with_many_buffers_pass_through(compiled, action):
     assert found["note"].chunk(1).get_total_buffer_size() < notes.get_total_buffer_size() * 0.7
     assert result.to_polars().rows() == expected and result.stats["rows_out"] == len(expected)
     assert result.to_polars().schema["name"] == polars.String and found["name"].type == pa.string()
+
+
+@pytest.mark.parametrize("values", [["a"], [True], [1.5]], ids=str)
+def test_a_dictionary_may_have_no_values(compiled, values):
+    cache = compiled(pa.table({"n": [1], "v": pa.array(values).dictionary_encode()}), key="n")
+    found = cache.lookup(pa.table({"n": [2] * 3000 + [1]}), if_missing="keep").to_arrow()
+    found.validate(full=True)
+    assert found["v"].to_pylist() == [None] * 3000 + values

@@ -41,7 +41,7 @@ static char *add_values(arrow_builder *self, size_t count, size_t width)
 
 char *arrow_builder_extend(arrow_builder *self, size_t count, uint64_t valid)
 {
-    return count_rows(self, count, valid) ? add_values(self, count, self->type->width) : NULL;
+    return count_rows(self, count, valid) ? add_values(self, count, arrow_builder_width(self)) : NULL;
 }
 
 /* From the array before, or else from this one's rows so far, with a margin. */
@@ -85,7 +85,7 @@ static larder_status add_bytes(arrow_builder *self, const text_tile *values, siz
     return LARDER_OK;
 }
 
-/* These two set a bit in `*unfit` for each value that the type cannot hold. */
+/* Sets a bit in `*unfit` for each value that the type cannot hold. */
 static larder_status add_plain(arrow_builder *self, text_tile *fields, arena *scratch, uint64_t *unfit)
 {
     if (self->type->shape == SHAPE_BITS) {
@@ -104,43 +104,54 @@ static larder_status add_plain(arrow_builder *self, text_tile *fields, arena *sc
 }
 
 /* Each array has a dictionary of the values that it holds itself. */
-static larder_status add_indices(arrow_builder *self, const text_tile *fields, arena *scratch, uint64_t *unfit)
+static bool start_dictionary(arrow_builder *self)
 {
-    int32_t *out = (int32_t *)(void *)add_values(self, fields->count, sizeof *out);
-    if (!out || (!self->dictionary && !(self->dictionary = calloc(1, sizeof *self->dictionary))))
-        return LARDER_NO_MEMORY;
+    if (!self->dictionary && !(self->dictionary = calloc(1, sizeof *self->dictionary)))
+        return false;
     self->dictionary->type = self->type;
-    text_tile fresh;
-    size_t fresh_rows[TILE_ROWS];
-    fresh.count = 0;
-    for (size_t row = 0; row < fields->count; row++) {
-        size_t known = self->words.count;
-        larder_text field = {fields->data[row], fields->sizes[row]};
-        size_t number = field.size ? key_set_add(&self->words, field) : 0;
-        if (number == SIZE_MAX)
-            return LARDER_NO_MEMORY;
-        out[row] = (int32_t)number;
-        if (self->words.count > known) {
-            fresh_rows[fresh.count] = row;
-            fresh.data[fresh.count] = field.data;
-            fresh.sizes[fresh.count] = field.size;
-            fresh.heads[fresh.count++] = fields->heads[row];
-        }
-    }
-    if (fresh.count == 0 && self->count > 0)
+    /* Even one with no values has buffers. */
+    return self->dictionary->count > 0 || !add_plain(self->dictionary, &(text_tile){0}, &(arena){0}, &(uint64_t){0});
+}
+
+larder_status arrow_builder_index(arrow_builder *self, larder_text field, arena *scratch, int32_t *index)
+{
+    size_t known = self->words.count;
+    size_t number = key_set_add(&self->words, field);
+    *index = (int32_t)number;
+    if (number < known)
         return LARDER_OK;
-    fresh.valid = fresh.count ? tile_mask(fresh.count) : 0;
-    larder_status status = add_plain(self->dictionary, &fresh, scratch, unfit);
-    self->dictionary->count += fresh.count;
-    *unfit = *unfit ? UINT64_C(1) << fresh_rows[__builtin_ctzll(*unfit)] : 0;
+    if (number == SIZE_MAX || (known == 0 && !start_dictionary(self)))
+        return LARDER_NO_MEMORY;
+    text_tile word;
+    word.data[0] = field.data;
+    word.sizes[0] = field.size;
+    word.heads[0] = ARROW_LOAD(uint64_t, field.data, 0);
+    word.valid = word.count = 1;
+    uint64_t unfit;
+    larder_status status = add_plain(self->dictionary, &word, scratch, &unfit);
+    self->dictionary->count++;
+    return unfit ? LARDER_MALFORMED : status;
+}
+
+static larder_status add_indices(arrow_builder *self, const text_tile *fields, arena *scratch, size_t *unfit_row)
+{
+    int32_t *out = (int32_t *)(void *)arrow_builder_extend(self, fields->count, fields->valid);
+    larder_status status = out ? LARDER_OK : LARDER_NO_MEMORY;
+    for (size_t row = 0; !status && row < fields->count; row++) {
+        out[row] = 0;
+        *unfit_row = row;
+        if (fields->sizes[row])
+            status = arrow_builder_index(self, tile_text(fields, row), scratch, &out[row]);
+    }
     return status;
 }
 
 larder_status arrow_builder_add(arrow_builder *self, text_tile *fields, arena *scratch, size_t *unfit_row)
 {
-    uint64_t unfit = 0;
-    larder_status status = self->type->is_dictionary ? add_indices(self, fields, scratch, &unfit)
-                                                     : add_plain(self, fields, scratch, &unfit);
+    if (self->type->is_dictionary)
+        return add_indices(self, fields, scratch, unfit_row);
+    uint64_t unfit;
+    larder_status status = add_plain(self, fields, scratch, &unfit);
     *unfit_row = unfit ? (size_t)__builtin_ctzll(unfit) : 0;
     if (scratch->failed || !count_rows(self, fields->count, fields->valid))
         return LARDER_NO_MEMORY;
@@ -199,7 +210,7 @@ bool arrow_builder_finish(arrow_builder *self, arrow_array *array)
     if (!self->type->is_dictionary)
         return finish_as(self, self->type->shape, array);
     key_set_reset(&self->words);
-    return finish_as(self, SHAPE_FIXED, array) &&
+    return start_dictionary(self) && finish_as(self, SHAPE_FIXED, array) &&
            finish_as(self->dictionary, self->type->shape, arrow_array_add_dictionary(array));
 }
 

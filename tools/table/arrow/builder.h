@@ -29,8 +29,17 @@ typedef struct arrow_builder {
 /* Gives LARDER_MALFORMED, with `*unfit_row`, for a value that the type cannot hold, and LARDER_LIMIT past 2 GiB. */
 larder_status arrow_builder_add(arrow_builder *self, text_tile *fields, arena *scratch, size_t *unfit_row);
 
-/* Adds up to a tile of rows whose fixed-width values or views the caller then writes. NULL if memory ran out. */
+/* Adds up to a tile of rows whose fixed-width values, views or indices the caller then writes. NULL if memory ran out.
+ */
 char *arrow_builder_extend(arrow_builder *self, size_t count, uint64_t valid);
+
+static inline size_t arrow_builder_width(const arrow_builder *self)
+{
+    return self->type->is_dictionary ? sizeof(int32_t) : self->type->width;
+}
+
+/* The place in this array's dictionary of a field, as a tile has it, that is not NULL. It is added if it is new. */
+larder_status arrow_builder_index(arrow_builder *self, larder_text field, arena *scratch, int32_t *index);
 
 /* The bytes that it holds. */
 size_t arrow_builder_size(const arrow_builder *self);

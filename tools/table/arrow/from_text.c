@@ -25,11 +25,6 @@ void tile_of_fields(text_tile *restrict self, const view *from, size_t column, s
     self->valid = ~nulls & tile_mask(count);
 }
 
-static larder_text tile_text(const text_tile *self, size_t row)
-{
-    return (larder_text){self->data[row], self->sizes[row]};
-}
-
 /* ---- Values of one width, one at a time ---- */
 
 static bool put_integer(const arrow_type *type, larder_text text, char *out)
@@ -228,7 +223,7 @@ uint64_t tile_to_bytes(text_tile *self, const arrow_type *type, size_t *total, a
         bytes += self->sizes[row];
     }
     *total = bytes;
-    return type->meaning == LARDER_TYPE_BINARY ? decode_hex(self, total, scratch) : 0;
+    return type->meaning == LARDER_TYPE_BINARY && self->valid ? decode_hex(self, total, scratch) : 0;
 }
 
 KERNEL void copy_value(char *to, const char *from, size_t size)

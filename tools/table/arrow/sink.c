@@ -123,7 +123,7 @@ static larder_status add_tile(const arrow_sink *self, const view *from, size_t f
         if (states[i].is_gathered) {
             const uint32_t *picks = from->origins[from->columns[i].origin].picks + first;
             valid = states[i].has_same_nulls ? valid : decoded_valid(&states[i].decoded, picks, count);
-            if (!decoded_gather(&states[i].decoded, picks, count, valid, &builders[i]))
+            if (!decoded_gather(&states[i].decoded, picks, count, valid, &builders[i], &part->scratch))
                 return fail_memory(error);
         } else if (self->columns[i].passes == NOT_PASSED) {
             text_tile fields;

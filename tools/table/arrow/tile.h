@@ -2,8 +2,7 @@
 #ifndef TABLE_ARROW_TILE_H
 #define TABLE_ARROW_TILE_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "larder.h"
 
 enum { TILE_ROWS = 64 };
 
@@ -27,5 +26,10 @@ typedef struct {
     uint64_t valid;
     size_t count;
 } text_tile;
+
+static inline larder_text tile_text(const text_tile *self, size_t row)
+{
+    return (larder_text){self->data[row], self->sizes[row]};
+}
 
 #endif
