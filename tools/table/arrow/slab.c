@@ -125,7 +125,8 @@ bool piece_resize(slab_piece *self, size_t capacity, slab_supply *supply)
         return false;
     if (supply && room >= LEAST_PREFAULTED)
         os_prefault(moved.data, room); /* for a system that gives no huge pages */
-    if ((moved.size = self->size))
+    moved.size = self->size;
+    if (self->data)
         memcpy(moved.data, self->data, self->size);
     drop_slab(self->holder);
     *self = moved;

@@ -24,10 +24,10 @@ typedef struct {
     size_t added_bytes;
 } arrow_source;
 
-/* The columns from the first wanted one to the last. */
+/* The columns from the first wanted one to the last; at least one. */
 static size_t wanted_span(const arrow_source *self)
 {
-    return self->wanted_count ? self->wanted[self->wanted_count - 1].number - self->wanted[0].number + 1 : 0;
+    return self->wanted_count ? self->wanted[self->wanted_count - 1].number - self->wanted[0].number + 1 : 1;
 }
 
 /* How many of the rows fit a chunk; at least one. */

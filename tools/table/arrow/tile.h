@@ -12,10 +12,10 @@ static inline size_t tile_size(size_t first, size_t count)
     return count - first < TILE_ROWS ? count - first : TILE_ROWS;
 }
 
-/* A bit for each of `count` rows, which is not 0. */
+/* A bit for each of `count` rows. */
 static inline uint64_t tile_mask(size_t count)
 {
-    return UINT64_MAX >> (TILE_ROWS - count);
+    return count < TILE_ROWS ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 
 /* Text that may be read a vector at a time, past its end. A NULL's is empty, so copying needs no branch. */
