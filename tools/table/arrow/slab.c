@@ -7,7 +7,7 @@
 
 enum {
     SLAB_SIZE = 2 * HUGE_PAGE_SIZE,
-    LARGEST_SHARED = SLAB_SIZE / 4,
+    LARGEST_SHARED = SLAB_SIZE / 3,
     /* A smaller result is not worth a huge page. */
     GIVEN_BEFORE_SLABS = 256 << 10,
     LEAST_PREFAULTED = 64 << 10,

@@ -7,8 +7,8 @@
 
 enum {
     /* Each chunk becomes one batch of an Arrow output, and consumers are slow on small ones. */
-    CHUNK_ROWS = 1 << 15,
-    /* The first chunks are smaller, so that a small frame too is shared among the threads. */
+    CHUNK_ROWS = 1 << 16,
+    /* Chunks grow from these sizes, so that a small frame too is shared among the threads. */
     FIRST_CHUNK_ROWS = 256,
     EARLY_CHUNK_ROWS = 2560,
     CHUNK_BYTES = 1 << 20,
@@ -70,7 +70,8 @@ static larder_status cut(source *base, batch *into, bool *done, larder_error *er
         return status;
     stretch taken = {&from->array, (int64_t)(base->position - from->first_row), 0};
     size_t left = (size_t)(from->array.length - taken.first);
-    size_t most = base->position < 4 * EARLY_CHUNK_ROWS ? EARLY_CHUNK_ROWS : CHUNK_ROWS;
+    uint64_t half = base->position / 2;
+    size_t most = half < EARLY_CHUNK_ROWS ? EARLY_CHUNK_ROWS : half < CHUNK_ROWS ? (size_t)half : CHUNK_ROWS;
     taken.count = left <= most ? left : base->position ? most : FIRST_CHUNK_ROWS;
     taken.count = rows_that_fit(self, taken);
     into->raw.size = 0;
