@@ -356,6 +356,7 @@ typedef struct {
     size_t threads;                   /* for building the indexes; 0 for one on each processor */
     bool (*cancelled)(void *context); /* polled during long steps, from any thread */
     void *context;
+    const char *temporary_folder; /* with no path: build within `memory`, in a private file here that has no name */
 } larder_writer_options;
 
 /* The default for `memory`: a quarter of what the machine or the container has, up to 1 GiB. */

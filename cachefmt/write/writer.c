@@ -81,11 +81,13 @@ static void choose_defaults(larder_writer_options *options, bool in_memory)
 static larder_status start(larder_writer *self, const char *path, larder_error *error)
 {
     static const uint8_t blank_header[HEADER_SIZE];
-    choose_defaults(&self->options, !path);
+    choose_defaults(&self->options, !path && !self->options.temporary_folder);
     LRD_TRY(copy_arguments(self, error));
     if (path) {
         LRD_TRY(larder_draft_open(path, &self->output.draft, error));
         LRD_TRY(lrd_take_turn(self, error));
+    } else if (self->options.temporary_folder) {
+        LRD_TRY(lrd_draft_open_temporary(self->options.temporary_folder, &self->output.draft, error));
     }
     if (self->options.compression)
         LRD_TRY(lrd_compressor_open(self, error));
@@ -265,8 +267,8 @@ larder_status larder_writer_publish(larder_writer *writer, larder_error *error)
 {
     LRD_TRY(expect_state(writer, WRITER_FINISHED, error));
     larder_draft *draft = writer->output.draft;
-    if (!draft)
-        return lrd_fail(error, LARDER_BAD_CALL, "a cache in memory cannot be published");
+    if (!draft || draft->is_temporary)
+        return lrd_fail(error, LARDER_BAD_CALL, "a cache with no path cannot be published");
     /* The target may have appeared, or have been moved into place, since the turn was taken. */
     if (!draft->published)
         LRD_TRY(lrd_take_turn(writer, error));

@@ -143,8 +143,8 @@ else by --on. No output file changes unless the whole run succeeds.
 	with zstd
 
 *\--memory* _SIZE_
-	Never read a live table whole if that would take more
-	memory than this
+	Compile such a reference on disk, in this much
+	memory; or read a live table whole only within it
 
 ## Gates
 

@@ -168,3 +168,16 @@ def test_json_depth(capped, larder, name, around, outer):
     assert capped.passes(*through(nested(512))).count("[") == 512 - outer
     for depth in 513, 5_000_000:
         capped.refuses(*through(nested(depth)), words=[name, "512"])
+
+
+def test_a_reference_larger_than_memory_is_compiled_on_disk(capped, larder, monkeypatch):
+    temporary = larder.folder / "tmp"
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    larder.write("r.csv", "id,v\n" + "".join(f"{n},{n:0>999}\n" for n in range(100_000)))
+    lookup = ["lookup", larder.write("in.csv", "id\n99999\n"), "--with", "r.csv", "--key", "id"]
+    capped.refuses(*lookup, "--memory", "4M", words=["cannot create a temporary file in", "tmp"])
+    temporary.mkdir()
+    assert capped.passes(*lookup, "--memory", "4M", memory=80 * MIB) == f"id,v\n99999,{99999:0>999}\n"
+    assert not list(temporary.iterdir())
+    if not capped.sanitized:
+        capped.refuses(*lookup, words=["memory"], memory=80 * MIB)

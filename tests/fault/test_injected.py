@@ -41,6 +41,7 @@ RUNS = {
     "probes": "lookup rows.csv --with z.larder --take name=other --with all.larder --index group --at low --take=",
     "miss": "lookup orders.csv --with c.larder --rejects rejects.csv --stats stats.json -o out.csv",
     "repeated keys": "lookup repeats.csv --with z.larder --with rows.csv --key name,id --take day=again -o out.csv",
+    "reference on disk": "lookup orders.csv --with many.csv --key id --memory 64K --if-missing drop -o out.csv",
     "cache as input": "lookup z.larder --with c.larder --compare name --if-missing drop -o out.csv",
     "workbook": "lookup orders.csv --with rows.xlsx --on id --if-missing keep -o out.xlsx",
     "other sheet": "dump rows.csv -o rows.xlsx#Other",

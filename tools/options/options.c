@@ -99,7 +99,7 @@ static const option_spec storing[] = {
     {"compress", "LEVEL", FOR_LOOKUP, VALUE_LEVEL, REFERENCE(compiled.compression),
      "Hold a reference that is not a cache in less memory, with zstd"},
     {"memory", "SIZE", FOR_LOOKUP, VALUE_SIZE, REFERENCE(compiled.memory),
-     "Never read a live table whole if that would take more memory than this"},
+     "Compile such a reference on disk, in this much memory; or read a live table whole only within it"},
     {"memory", "SIZE", FOR_DIFF, VALUE_SIZE, RUN(store.memory),
      "Past this much memory, read the caches several times (default: 1G)"},
     {"memory", "SIZE", WRITERS, VALUE_SIZE, RUN(store.memory), "Spill to disk past this much memory, such as 512M"},

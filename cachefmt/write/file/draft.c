@@ -90,14 +90,25 @@ static larder_status start(larder_draft *draft, const char *path, larder_error *
     return LARDER_OK;
 }
 
-larder_status larder_draft_open(const char *path, larder_draft **draft, larder_error *error)
+static larder_status start_temporary(larder_draft *draft, const char *folder, larder_error *error)
+{
+    draft->is_temporary = true;
+    if (!(draft->name = strdup("temporary")))
+        return lrd_fail_memory(error);
+    draft->folder = lrd_os_open(lrd_os_here, folder, false);
+    if (draft->folder < 0)
+        return lrd_fail_errno(error, "cannot create a temporary file in %s", draft->path.text);
+    return lrd_draft_open_scratch(draft, &draft->file, error);
+}
+
+static larder_status open_draft(const char *path, bool is_temporary, larder_draft **draft, larder_error *error)
 {
     *draft = NULL;
     larder_draft *self = malloc(sizeof *self);
     if (!self)
         return lrd_fail_memory(error);
     *self = (larder_draft){.path = lrd_show_string(path), .folder = -1, .file = -1};
-    larder_status status = start(self, path, error);
+    larder_status status = (is_temporary ? start_temporary : start)(self, path, error);
     if (status == LARDER_OK)
         *draft = self;
     else
@@ -105,12 +116,22 @@ larder_status larder_draft_open(const char *path, larder_draft **draft, larder_e
     return status;
 }
 
+larder_status larder_draft_open(const char *path, larder_draft **draft, larder_error *error)
+{
+    return open_draft(path, false, draft, error);
+}
+
+larder_status lrd_draft_open_temporary(const char *folder, larder_draft **draft, larder_error *error)
+{
+    return open_draft(folder, true, draft, error);
+}
+
 larder_status lrd_draft_open_scratch(const larder_draft *draft, int *file, larder_error *error)
 {
     char aside[DRAFT_NAME_SIZE];
     *file = create(draft, PRIVATE_MODE, aside);
     if (*file < 0 || (aside[0] && !lrd_os_remove(draft->folder, aside)))
-        return lrd_fail_errno(error, "cannot create a temporary file beside %s", draft->path.text);
+        return lrd_fail_errno(error, "cannot create a temporary file %s %s", draft_where(draft), draft->path.text);
     return LARDER_OK;
 }
 
@@ -128,14 +149,18 @@ larder_status lrd_draft_patch(larder_draft *draft, uint64_t offset, const void *
     LRD_TRY(check_usable(draft, error));
     draft->synced = false;
     draft->failed = !lrd_os_write(draft->file, bytes, size, offset);
-    return draft->failed ? lrd_fail_errno(error, "cannot write %s", draft->path.text) : LARDER_OK;
+    if (!draft->failed)
+        return LARDER_OK;
+    return lrd_fail_errno(error, "cannot write %s%s", draft->is_temporary ? "a temporary file in " : "",
+                          draft->path.text);
 }
 
 larder_status larder_draft_write(larder_draft *draft, const void *bytes, size_t size, larder_error *error)
 {
     LRD_TRY(lrd_draft_patch(draft, draft->size, bytes, size, error));
     draft->size += size;
-    lrd_syncer_advance(&draft->early_syncs, draft->file, draft->size);
+    if (!draft->is_temporary)
+        lrd_syncer_advance(&draft->early_syncs, draft->file, draft->size);
     return LARDER_OK;
 }
 

@@ -15,10 +15,20 @@ struct larder_draft {
     char aside[DRAFT_NAME_SIZE]; /* the file's name before it is published; empty while it has none */
     uint64_t size;
     syncer early_syncs;
+    bool is_temporary; /* it is never synced or published */
     bool synced;
     bool failed; /* a write or a sync did, so the file must never be published */
     bool published;
 };
+
+/* How a temporary file lies to the draft's path. */
+static inline const char *draft_where(const larder_draft *draft)
+{
+    return draft->is_temporary ? "in" : "beside";
+}
+
+/* A private file with no name. Its path is the folder. */
+larder_status lrd_draft_open_temporary(const char *folder, larder_draft **draft, larder_error *error);
 
 /* Overwrites bytes that were written before. */
 larder_status lrd_draft_patch(larder_draft *draft, uint64_t offset, const void *bytes, size_t size,

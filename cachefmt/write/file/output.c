@@ -65,5 +65,5 @@ larder_status lrd_output_finish(output *self, const void *header, size_t size, l
         return LARDER_OK;
     LRD_TRY(flush(self, error));
     lrd_buffer_release(&self->tail);
-    return larder_draft_sync(self->draft, error);
+    return self->draft->is_temporary ? LARDER_OK : larder_draft_sync(self->draft, error);
 }

@@ -220,7 +220,7 @@ size_t os_peek(const char *path, void *bytes, size_t capacity)
     return size > 0 ? (size_t)size : 0;
 }
 
-static const char *temporary_parent(void)
+const char *os_temporary_parent(void)
 {
     const char *parent = getenv("TMPDIR");
     return parent && *parent ? parent : "/tmp";
@@ -228,7 +228,7 @@ static const char *temporary_parent(void)
 
 larder_status os_make_temporary_folder(buffer *path, larder_error *error)
 {
-    const char *parent = temporary_parent();
+    const char *parent = os_temporary_parent();
     size_t start = path->size;
     buffer_printf(path, "%s/larder-XXXXXX", parent);
     if (path->failed)
@@ -373,10 +373,10 @@ larder_status os_read_at(const os_file *file, uint64_t offset, void *into, size_
 larder_status os_open_temporary(os_file *file, larder_error *error)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/larder-XXXXXX", temporary_parent());
+    snprintf(path, sizeof path, "%s/larder-XXXXXX", os_temporary_parent());
     *file = (os_file){.name = "a temporary file in $TMPDIR", .descriptor = mkostemp(path, O_CLOEXEC), .regular = true};
     if (file->descriptor < 0)
-        return fail_errno(error, "cannot make a temporary file in %s", temporary_parent());
+        return fail_errno(error, "cannot make a temporary file in %s", os_temporary_parent());
     file->owned = true;
     unlink(path);
     return LARDER_OK;

@@ -50,6 +50,7 @@ size_t os_peek(const char *path, void *bytes, size_t capacity);
 
 /* Makes a private folder under $TMPDIR. Its path is appended to `path`, with a terminator that is not counted. */
 larder_status os_make_temporary_folder(buffer *path, larder_error *error);
+const char *os_temporary_parent(void);
 
 /* Removes a folder and the files directly in it, as far as it can. */
 void os_remove_folder(const char *path);

@@ -4,7 +4,10 @@
 
 #include "table/pipeline.h"
 
-/* A custom output that compiles a cache in memory. Its context is the `larder_cache **` that commit fills. */
+/*
+ * A custom output that compiles a cache in memory, or in a temporary file if the store's `memory` is set. Its context
+ * is the `larder_cache **` that commit fills.
+ */
 extern const table_format memory_cache_format;
 
 /* A custom input that reads a cache that is open already. Its context is the `larder_cache *`. */

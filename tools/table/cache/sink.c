@@ -170,6 +170,7 @@ larder_status cache_open_sink(const sink_request *request, sink **opened, larder
         .threads = request->threads,
         .cancelled = request->cancel.cancelled,
         .context = request->cancel.context,
+        .temporary_folder = request->store->memory ? os_temporary_parent() : NULL,
     };
     return larder_writer_open(self->compiled ? NULL : self->base.name, request->layout, &options, &self->writer, error);
 }

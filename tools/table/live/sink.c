@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "table/cache/cache.h"
 #include "table/live/sorter.h"
 #include "table/live/table.h"
 
@@ -15,9 +16,7 @@ typedef struct {
     sink base;
     sink_ops ops;
     const store_options *store;
-    store_options ungated;
-    buffer folder;
-    buffer path;
+    store_options bounded;
     location temporary;
     sink *compiler;
     larder_cache *cache;
@@ -98,13 +97,6 @@ static larder_status sort_rows(live_sink *self, larder_error *error)
     return status ? status : os_random(&table->state.stamp, error);
 }
 
-static void remove_folder(live_sink *self)
-{
-    if (self->folder.size)
-        os_remove_folder(self->folder.data);
-    buffer_release(&self->folder);
-}
-
 /* It connects afresh, since the source may have taken longer than a server keeps an idle connection. */
 static larder_status prepare(sink *base, larder_error *error)
 {
@@ -115,9 +107,6 @@ static larder_status prepare(sink *base, larder_error *error)
     larder_status status = compiler->ops->prepare(compiler, error);
     if (!status)
         status = compiler->ops->commit(compiler, error);
-    if (!status)
-        status = larder_open(self->path.data, NULL, &self->cache, error);
-    remove_folder(self);
     live_close(&self->table);
     if (!status)
         status = live_open_to_replace(&self->table, base->name, cancel, &old_rows, error);
@@ -171,9 +160,7 @@ static void close_sink(sink *base)
     live_close(&self->table);
     sink_close(self->compiler);
     larder_close(self->cache);
-    remove_folder(self);
     sorter_release(&self->by_name);
-    buffer_release(&self->path);
     buffer_release(&self->name);
     buffer_release(&self->numbers);
     buffer_release(&self->records);
@@ -182,19 +169,12 @@ static void close_sink(sink *base)
 
 static larder_status open_compiler(live_sink *self, sink_request request, larder_error *error)
 {
-    larder_status status = os_make_temporary_folder(&self->folder, error);
-    if (status) {
-        buffer_release(&self->folder);
-        return status;
-    }
-    buffer_printf(&self->path, "%s/rows", self->folder.data);
-    if (self->path.failed)
-        return fail_memory(error);
-    self->temporary = (location){.text = self->path.data, .custom = &cache_format};
-    self->ungated = *request.store;
-    self->ungated.min_rows = 0;
+    self->temporary =
+        (location){.text = self->base.name, .custom = &memory_cache_format, .custom_context = (void *)&self->cache};
+    self->bounded = *request.store;
+    self->bounded.memory = self->bounded.memory ? self->bounded.memory : larder_default_memory();
     request.location = &self->temporary;
-    request.store = &self->ungated;
+    request.store = &self->bounded;
     return sink_open(&request, &self->compiler, error);
 }
 
