@@ -3,6 +3,7 @@
 It never changes one that exists, because users have files like it.
 """
 
+import datetime
 import os
 import random
 import subprocess
@@ -10,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import openpyxl
 import zstandard
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -35,6 +37,18 @@ def build(case):
         status, _, message = larder("build", "-", *case.options.split(), "-o", path, stdin=case.source())
         assert status == 0, message
         return path.read_bytes()
+
+
+def with_kinds():
+    """From a workbook, whose cells have kinds: a column of text, one of mixed values, and one with dates."""
+    book = openpyxl.Workbook()
+    for row in ["id", "mixed", "when"], ["a", 7, datetime.date(2024, 3, 4)], ["b", True, "never"], ["c", "seven", 1.5]:
+        book.active.append(row)
+    with tempfile.TemporaryDirectory() as folder:
+        book.save(Path(folder, "kinds.xlsx"))
+        status, _, message = larder("build", Path(folder, "kinds.xlsx"), "--key", "id", "-o", Path(folder, "c.larder"))
+        assert status == 0, message
+        return Path(folder, "c.larder").read_bytes()
 
 
 def directory_at(data):
@@ -112,7 +126,7 @@ def variants(plain, packed, tree):
 
 def main():
     FOLDER.mkdir(exist_ok=True)
-    made = {name: build(case) for name, case in CASES.items()}
+    made = {name: build(case) for name, case in CASES.items()} | {"kinds": with_kinds()}
     for name, data in (made | variants(made["equal"], made["equal-zstd"], made["cidr"])).items():
         path = FOLDER / f"{name}.larder"
         if not path.exists():

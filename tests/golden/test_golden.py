@@ -1,7 +1,9 @@
 """Files of format 1 must open, answer and be refused as they always did, in the command and in the second reader."""
 
+import datetime
 import json
 
+import openpyxl
 import pytest
 from cases import CASES, FOLDER, REFUSED, TOLERATED, Case, as_csv
 from make import build, larder, with_overlapping_blocks
@@ -16,7 +18,7 @@ def path_of(name):
 
 
 def test_every_file_is_tested():
-    assert {path.stem for path in FOLDER.iterdir()} == {*SOUND, *REFUSED}
+    assert {path.stem for path in FOLDER.iterdir()} == {*SOUND, *REFUSED, "kinds"}
 
 
 @pytest.mark.parametrize("name", SOUND)
@@ -65,6 +67,18 @@ def test_todays_writer_gives_the_same_id_and_follows_the_specification(name):
     data = build(CASES[name])
     assert Cache(data).id == Cache(path_of(name).read_bytes()).id
     check_second_reader(data, CASES[name])
+
+
+def test_values_keep_their_kinds(tmp_path):
+    columns = json.loads(larder("info", path_of("kinds"), "--json")[1])["columns"]
+    assert [column["type"] for column in columns] == ["text", "json", "cell"]
+    assert Cache(path_of("kinds").read_bytes()).find(0, ["a"]) == [["a", "7", "2024-03-04"]]
+    assert larder("dump", path_of("kinds"), "-o", tmp_path / "out.xlsx")[0] == 0
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1:] == [
+        ("a", 7, datetime.datetime(2024, 3, 4)),
+        ("b", True, "never"),
+        ("c", "seven", 1.5),
+    ]
 
 
 def test_the_large_golden_file_has_a_dictionary():
