@@ -390,6 +390,8 @@ LARDER_API void larder_pack_close(larder_pack *pack);
 /*
  * Like larder_pack_add, but faster, for rows whose fields are as larder_copy_csv writes them. Field i is the text from
  * starts[i] up to the separator just before starts[i + 1]. That is a comma, or any byte after a row's last field.
+ * The caller's splitting is trusted, so a field with a comma or LF must be in quotes. Quotes that do not pair up give
+ * LARDER_MALFORMED.
  */
 LARDER_API larder_status larder_pack_add_csv(larder_pack *pack, const char *text, const uint32_t *starts,
                                              const uint64_t *lines, size_t count, larder_error *error);

@@ -113,17 +113,35 @@ larder_status lrd_encode_values(larder_pack *pack, const larder_text *values, co
 
 /* ---- From CSV ---- */
 
-/* The value of a field. One in quotes is written to `*room`, which moves on. */
-static larder_text unquote(larder_text field, char **room)
+/* Gives a field's value; false if its quotes do not pair up. One with inner quotes goes to `*room`, which moves on. */
+static bool unquote(larder_text field, char **room, larder_text *value)
 {
+    *value = (larder_text){field.size ? field.data : NULL, field.size};
     if (!field.size || field.data[0] != '"')
-        return (larder_text){field.size ? field.data : NULL, field.size};
-    if (field.size >= 2 && !memchr(field.data + 1, '"', field.size - 2))
-        return (larder_text){field.data + 1, field.size - 2};
-    const char *value = *room;
-    for (size_t at = 1; at + 1 < field.size; at += 1 + (field.data[at] == '"'))
-        *(*room)++ = field.data[at];
-    return (larder_text){value, (size_t)(*room - value)};
+        return true;
+    if (field.size < 2 || field.data[field.size - 1] != '"')
+        return false;
+    larder_text inner = *value = (larder_text){field.data + 1, field.size - 2};
+    if (!memchr(inner.data, '"', inner.size))
+        return true;
+    value->data = *room;
+    for (size_t at = 0; at < inner.size; at++) {
+        if (inner.data[at] == '"' && (++at == inner.size || inner.data[at] != '"'))
+            return false;
+        *(*room)++ = inner.data[at];
+    }
+    value->size = (size_t)(*room - value->data);
+    return true;
+}
+
+__attribute__((cold, noinline)) static larder_status refuse_quotes(const larder_writer *writer, size_t column,
+                                                                   uint64_t line, larder_error *error)
+{
+    larder_error reason;
+    lrd_error_set(&reason, LARDER_MALFORMED,
+                  "column %s begins with a quote, so it must end with one, and any between must be doubled",
+                  lrd_show_string(writer->layout.columns[column].name).text);
+    return lrd_refuse_row(writer, line, &reason, error);
 }
 
 static larder_status encode_by_values(larder_pack *pack, const char *text, const uint32_t *starts, uint64_t line,
@@ -135,7 +153,8 @@ static larder_status encode_by_values(larder_pack *pack, const char *text, const
         return lrd_fail_memory(error);
     char *room = (char *)(values + columns);
     for (size_t i = 0; i < columns; i++)
-        values[i] = unquote((larder_text){text + starts[i], starts[i + 1] - starts[i] - 1}, &room);
+        if (!unquote((larder_text){text + starts[i], starts[i + 1] - starts[i] - 1}, &room, &values[i]))
+            return refuse_quotes(pack->writer, i, line, error);
     return lrd_encode_values(pack, values, &line, 1, error);
 }
 
@@ -159,10 +178,13 @@ ALWAYS_INLINE bool copy_line(larder_pack *pack, size_t columns, const char *text
     return true;
 }
 
-static size_t next_quote(const char *text, size_t from, size_t end)
+/* The next quote or carriage return: a caller that splits lines at LF may have left one of those in a bare field. */
+static size_t next_special(const char *text, size_t from, size_t end)
 {
     const char *quote = memchr(text + from, '"', end - from);
-    return quote ? (size_t)(quote - text) : end;
+    end = quote ? (size_t)(quote - text) : end;
+    const char *carriage_return = memchr(text + from, '\r', end - from);
+    return carriage_return ? (size_t)(carriage_return - text) : end;
 }
 
 larder_status lrd_encode_csv(larder_pack *pack, const char *text, const uint32_t *starts, const uint64_t *lines,
@@ -170,11 +192,11 @@ larder_status lrd_encode_csv(larder_pack *pack, const char *text, const uint32_t
 {
     const size_t columns = pack->writer->layout.column_count;
     const size_t end = starts[count * columns];
-    size_t quote = next_quote(text, starts[0], end);
+    size_t special = next_special(text, starts[0], end);
     for (size_t i = 0; i < count; i++, starts += columns) {
-        if (UNLIKELY(quote < starts[columns] || starts[columns] - starts[0] > LARDER_MAX_FIELD_SIZE)) {
+        if (UNLIKELY(special < starts[columns] || starts[columns] - starts[0] > LARDER_MAX_FIELD_SIZE)) {
             LRD_TRY(encode_by_values(pack, text, starts, lines[i], error));
-            quote = next_quote(text, starts[columns], end);
+            special = next_special(text, starts[columns], end);
         } else if (!copy_line(pack, columns, text, end, starts)) {
             return lrd_fail_memory(error);
         }

@@ -173,9 +173,58 @@ static void a_key_is_its_value_and_not_its_quoted_form(void **state)
     larder_close(cache);
 }
 
+static void assert_only_field(larder_cache *cache, larder_text value)
+{
+    char expected[32];
+    char copied[sizeof expected];
+    uint32_t end;
+    larder_csv out = {copied, 0, sizeof copied, &end};
+    larder_cursor *cursor = cursor_on(cache, 0);
+    larder_match match;
+    assert_ok(larder_scan(cursor, 0));
+    assert_ok(larder_next(cursor, &match, 1, &(size_t){0}));
+    assert_int_equal(larder_copy_csv(cursor, &match, 1, &(larder_span){0, 1}, 1, &out), 1);
+    assert_int_equal(out.size, put_csv_field(expected, value));
+    assert_memory_equal(copied, expected, out.size - 1);
+    larder_cursor_close(cursor);
+}
+
+static void csv_fields_are_stored_in_the_one_form_or_refused(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *given;
+        const char *value; /* NULL if it is refused */
+    } cases[] = {{"a\r", "a\r"},  {"5\" pipe", "5\" pipe"}, {"\"a\"", "a"},     {"\"\"\"\"", "\""}, {"\"", NULL},
+                 {"\"abc", NULL}, {"\"a\"b", NULL},         {"\"a\"b\"", NULL}, {"\"a\"\"", NULL}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        larder_writer *writer = NULL;
+        larder_pack *pack = NULL;
+        larder_cache *cache = NULL;
+        larder_layout layout = {&(larder_column){.name = "c"}, 1, NULL, 0};
+        assert_ok(larder_writer_open(NULL, &layout, NULL, &writer, &error));
+        assert_ok(larder_pack_open(writer, &pack, &error));
+        const uint32_t starts[] = {0, (uint32_t)strlen(cases[i].given) + 1};
+        assert_int_equal(larder_pack_add_csv(pack, cases[i].given, starts, &(uint64_t){1}, 1, &error),
+                         cases[i].value ? LARDER_OK : LARDER_MALFORMED);
+        assert_ok(larder_writer_append(writer, pack, &error));
+        assert_ok(larder_writer_finish(writer, &error));
+        assert_ok(larder_writer_cache(writer, &cache, &error));
+        assert_int_equal(larder_cache_info(cache)->rows, cases[i].value != NULL);
+        if (cases[i].value)
+            assert_only_field(cache, text(cases[i].value));
+        larder_close(cache);
+        larder_pack_close(pack);
+        larder_writer_close(writer);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(values_round_trip),
-                                       cmocka_unit_test(a_key_is_its_value_and_not_its_quoted_form)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(values_round_trip),
+        cmocka_unit_test(a_key_is_its_value_and_not_its_quoted_form),
+        cmocka_unit_test(csv_fields_are_stored_in_the_one_form_or_refused),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
