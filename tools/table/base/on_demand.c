@@ -10,7 +10,8 @@ larder_status load_on_demand(on_demand_library *library, larder_error *error)
     library->is_loaded = !cause;
     pthread_mutex_unlock(&lock);
     if (cause)
-        return fail(error, LARDER_SYSTEM, "%s need %s, which cannot be loaded (%s); install it", library->users,
-                    library->soname, cause);
+        return fail(error, LARDER_SYSTEM,
+                    "%s need %s, which cannot be loaded (%s); install it, or allow more memory if it is there",
+                    library->users, library->soname, cause);
     return LARDER_OK;
 }
