@@ -68,7 +68,8 @@ def ten_times(step: str, bench: Bench) -> Result:
         contender: Contender = bench.builder(reference, "--key", "key")
         seconds = contender.time(cache)
         if step == "verify":
-            seconds = bench.larder("verify", cache).time(NOWHERE)
+            contender = bench.larder("verify", cache)
+            seconds = min(contender.time(NOWHERE) for _ in range(3))
         if step == "lookup":
             contender = lookups.ours(bench, data.orders(bench.rows, rows, "text"), cache)
             seconds = contender.best_time(NOWHERE, contender.time(NOWHERE)) * rows / bench.rows
