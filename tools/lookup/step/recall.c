@@ -168,21 +168,29 @@ static void fill_with_zeros(buffer *self, size_t size)
         memset(self->data, 0, self->size = size);
 }
 
-static bool may_hold_all(const larder_info *info)
+static const larder_info *info_of(const step *of)
 {
-    return info->rows < MOST_ROWS && info->rows_size < MOST_BYTES_FOR_ALL;
+    return larder_cache_info(of->references[0].table->cache);
+}
+
+/* The other lookups of a chain would push so many rows out of the processor's caches. */
+static bool may_hold_all(const step *of)
+{
+    const larder_info *info = info_of(of);
+    return info->rows < (of->is_alone ? MOST_ROWS : FEW_ROWS) && info->rows_size < MOST_BYTES_FOR_ALL;
 }
 
 /* Starts with nothing known, and with room for keys as long as this flow's. */
-static void start(recall *self, const larder_info *info, key_source from, size_t count)
+static void start(recall *self, const step *of, key_source from, size_t count)
 {
+    const larder_info *info = info_of(of);
     self->key_size = PIECE;
     for (size_t row = 0; row < count; row++)
         while (self->key_size < LONGEST_KEY && self->key_size < key_at(from, row).size)
             self->key_size += PIECE;
     size_t buckets = 256;
-    self->expects_all = info->rows < FEW_ROWS || (may_hold_all(info) && self->rest);
-    self->most_bytes = self->expects_all && may_hold_all(info) ? MOST_BYTES_FOR_ALL : MOST_BYTES;
+    self->expects_all = info->rows < FEW_ROWS || (may_hold_all(of) && self->rest);
+    self->most_bytes = self->expects_all && may_hold_all(of) ? MOST_BYTES_FOR_ALL : MOST_BYTES;
     while ((buckets < MOST_BUCKETS || self->expects_all) && buckets < info->rows - info->rows / 4)
         buckets *= 2;
     fill_with_zeros(&self->buckets, buckets * sizeof(bucket));
@@ -195,14 +203,13 @@ static void start(recall *self, const larder_info *info, key_source from, size_t
  * never repeat cost next to nothing, and keys that drift are learned anew. A middling reference is learned whole
  * only after a first rest, of as many rows as it has, which shows that the run is long enough.
  */
-static void review(recall *self, const larder_info *info, rows *taken)
+static void review(recall *self, const step *of, rows *taken)
 {
+    const larder_info *info = info_of(of);
     if (self->asked < (self->is_on ? TRIAL : WARM_UP + self->rest))
         return;
     if (self->is_on && self->repaid < self->asked / 2)
-        self->rest = self->rest                                     ? 2 * self->rest
-                     : may_hold_all(info) && info->rows >= FEW_ROWS ? info->rows
-                                                                    : FIRST_REST;
+        self->rest = self->rest ? 2 * self->rest : may_hold_all(of) && info->rows >= FEW_ROWS ? info->rows : FIRST_REST;
     else if (self->is_on)
         self->rest = 0;
     self->is_on = !self->is_on || !self->rest;
@@ -217,14 +224,13 @@ larder_status recall_picks(recall *self, const step *of, const view_origin *orig
     self->is_used = false;
     if (!of->has_lasting_answers || rows_have_error_cells(origins[0].table))
         return LARDER_OK;
-    const larder_info *info = larder_cache_info(of->references[0].table->cache);
-    review(self, info, taken);
+    review(self, of, taken);
     self->asked += count;
     if (!self->is_on)
         return LARDER_OK;
     key_source from = gather_keys(self, &of->references[0], origins, count);
     if (!self->key_size && !rows_failed(&self->joined))
-        start(self, info, from, count);
+        start(self, of, from, count);
     if (rows_failed(&self->joined) || self->buckets.failed || self->keys.failed || self->flow_keys.failed)
         return fail_memory(error);
     self->is_used = true;

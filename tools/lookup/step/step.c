@@ -130,6 +130,7 @@ larder_status step_open(step *self, const lookup_plan *run, size_t number, larde
 {
     self->plan = &run->steps[number];
     self->number = number;
+    self->is_alone = run->step_count == 1;
     self->flow_rows = FLOW_ROWS;
     larder_status status = settle_routes(self, run, error);
     if (status)

@@ -89,6 +89,7 @@ typedef struct {
 typedef struct {
     const step_plan *plan;
     size_t number;
+    bool is_alone; /* the run has no other step */
     bound_reference *references;
     size_t reference_count;
     size_t inserts_into; /* a reference, or SIZE_MAX */
