@@ -1,5 +1,8 @@
 #include "lookup/step/recall.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "table/base/simd.h"
 
 enum {
@@ -96,20 +99,6 @@ KERNEL void put_key(piece *out, larder_text key, size_t key_size)
         *out++ = ((*(const piece *)(key.data + at) ^ ',') & *(const piece *)(mask + at)) ^ ',';
 }
 
-/* Keys that collide only go to the cursor, so one product for each piece is enough. */
-KERNEL uint64_t hash_key(const char *key, size_t key_size)
-{
-    uint64_t hash = 0;
-    for (size_t at = 0; at < key_size; at += PIECE) {
-        uint64_t words[2];
-        memcpy(words, key + at, sizeof words);
-        unsigned __int128 product =
-            (unsigned __int128)(words[0] ^ 0x9e3779b97f4a7c15 ^ hash) * (words[1] ^ 0xd6e8feb86659fd93);
-        hash = (uint64_t)(product >> 64) ^ (uint64_t)product;
-    }
-    return hash;
-}
-
 KERNEL bool same_key(const piece *a, const piece *b, size_t key_size)
 {
     piece_words unlike = {0};
@@ -128,7 +117,7 @@ KERNEL size_t pick_kernel(recall *self, key_source from, size_t count, size_t ke
     for (size_t row = 0; row < count; row++)
         put_key((piece *)(asked + row * key_size), key_at(from, row), key_size);
     for (size_t row = 0; row < count; row++) {
-        hashes[row] = hash_key(asked + row * key_size, key_size);
+        hashes[row] = XXH3_64bits(asked + row * key_size, key_size);
         __builtin_prefetch(bucket_of(&buckets, hashes[row]));
     }
     for (size_t row = 0; row < count; row++) {
@@ -152,7 +141,8 @@ KERNEL size_t pick_by_size(recall *self, key_source from, size_t count, uint32_t
                                    : pick_kernel(self, from, count, self->key_size, picks);
 }
 
-WITH_VECTORS static size_t pick_with_vectors(recall *self, key_source from, size_t count, uint32_t *picks)
+__attribute__((flatten)) WITH_VECTORS static size_t pick_with_vectors(recall *self, key_source from, size_t count,
+                                                                      uint32_t *picks)
 {
     return pick_by_size(self, from, count, picks);
 }
@@ -198,23 +188,31 @@ static void start(recall *self, const step *of, key_source from, size_t count)
     buffer_array(&self->flow_keys, FLOW_ROWS, self->key_size);
 }
 
+/* A middling reference is learned whole only after a first rest of as many rows, which shows that the run is long. */
+static uint64_t next_rest(const recall *self, const step *of)
+{
+    if (self->rest)
+        return 2 * self->rest;
+    return may_hold_all(of) && info_of(of)->rows >= FEW_ROWS ? info_of(of)->rows : FIRST_REST;
+}
+
 /*
  * After a trial in which under half of the rows gained, it forgets all and rests, each time for longer. So keys that
- * never repeat cost next to nothing, and keys that drift are learned anew. A middling reference is learned whole
- * only after a first rest, of as many rows as it has, which shows that the run is long enough.
+ * never repeat cost next to nothing, and keys that drift are learned anew.
  */
 static void review(recall *self, const step *of, rows *taken)
 {
-    const larder_info *info = info_of(of);
     if (self->asked < (self->is_on ? TRIAL : WARM_UP + self->rest))
         return;
-    if (self->is_on && self->repaid < self->asked / 2)
-        self->rest = self->rest ? 2 * self->rest : may_hold_all(of) && info->rows >= FEW_ROWS ? info->rows : FIRST_REST;
-    else if (self->is_on)
+    if (!self->is_on) {
+        self->is_on = true;
+    } else if (self->repaid >= self->asked / 2) {
         self->rest = 0;
-    self->is_on = !self->is_on || !self->rest;
-    if (!self->is_on)
+    } else {
+        self->is_on = false;
+        self->rest = next_rest(self, of);
         self->key_size = taken->lasting = 0;
+    }
     self->asked = self->repaid = 0;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
     buffer keys;      /* for each lasting row of the step's table */
     buffer flow_keys; /* for each row of the flow */
     uint64_t hashes[FLOW_ROWS];
-    rows joined; /* the flow's keys, where they have several parts */
+    rows joined; /* the flow's keys, where their parts are not neighbours */
 
     /* Whether it pays, in rows. */
     bool is_on;
