@@ -29,7 +29,7 @@ static PyObject *list_key_types(const larder_layout *layout, const larder_index 
 static bool has_several_matches(const larder_layout *layout)
 {
     for (size_t i = 0; i < layout->index_count; i++)
-        if (layout->indexes[i].duplicates == LARDER_TIES_ALL || layout->indexes[i].overlaps == LARDER_TIES_ALL)
+        if (index_has_many_matches(&layout->indexes[i]))
             return true;
     return false;
 }

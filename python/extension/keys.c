@@ -3,6 +3,7 @@
 #include "errors.h"
 #include "row.h"
 #include "table/base/number_text.h"
+#include "table/layout.h"
 
 /* The commonest types are done here, and the rest by larder._values. */
 static PyObject *text_of_value(PyObject *value)
@@ -80,11 +81,9 @@ void search_key_release(search_key *self)
 /* A part in a notation, such as 1,5, is given in its canonical form, since searches are read without one. */
 static PyObject *searchable_text(larder_text part, larder_rule rule, larder_notation notation, larder_encoder *encoder)
 {
-    larder_rule kind = rule & LARDER_RULE_KIND;
     larder_text text = part;
     larder_error error;
-    if (notation && kind >= LARDER_RULE_NUMBER && kind <= LARDER_RULE_TIMESTAMP &&
-        larder_encode_key(encoder, &part, &rule, &notation, 1, &text, &error))
+    if (notation && rule_notation(rule) && larder_encode_key(encoder, &part, &rule, &notation, 1, &text, &error))
         return raise_error(&error);
     return Py_BuildValue("z#", text.data, (Py_ssize_t)text.size);
 }

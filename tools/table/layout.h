@@ -71,6 +71,20 @@ static inline size_t index_arity(const larder_index *index)
     return index->part_count + (index->kind != LARDER_INDEX_EQUAL);
 }
 
+/* The parts of a notation that bear on how a rule reads a value. */
+static inline larder_notation rule_notation(larder_rule rule)
+{
+    larder_rule kind = rule_kind(rule);
+    if (kind == LARDER_RULE_DATE || kind == LARDER_RULE_TIMESTAMP)
+        return LARDER_DAY_FIRST | LARDER_MONTH_FIRST;
+    return kind == LARDER_RULE_NUMBER ? LARDER_DECIMAL_COMMA : 0;
+}
+
+static inline bool index_has_many_matches(const larder_index *index)
+{
+    return index->duplicates == LARDER_TIES_ALL || index->overlaps == LARDER_TIES_ALL;
+}
+
 /* Whether a row with no key at all has a place in the index: it has no parts, or :nulls on each. */
 static inline bool index_takes_empty_key(const larder_index *index)
 {

@@ -51,14 +51,6 @@ static larder_status bind_columns(void *context, const schema *candidate, larder
     return LARDER_OK;
 }
 
-static larder_notation notation_used_by(larder_rule rule)
-{
-    larder_rule kind = rule_kind(rule);
-    if (kind == LARDER_RULE_DATE || kind == LARDER_RULE_TIMESTAMP)
-        return LARDER_DAY_FIRST | LARDER_MONTH_FIRST;
-    return kind == LARDER_RULE_NUMBER ? LARDER_DECIMAL_COMMA : 0;
-}
-
 /* The parts of a notation that bear on how the indexes read a column. */
 static larder_notation notation_used_for(const larder_layout *layout, size_t column)
 {
@@ -66,7 +58,7 @@ static larder_notation notation_used_for(const larder_layout *layout, size_t col
     for (const larder_index *index = layout->indexes; index < layout->indexes + layout->index_count; index++) {
         size_t columns[LARDER_MAX_INDEX_COLUMNS];
         for (size_t part = larder_index_columns(index, columns); part-- > 0;)
-            used |= columns[part] == column ? notation_used_by(index_part_rule(index, part)) : 0;
+            used |= columns[part] == column ? rule_notation(index_part_rule(index, part)) : 0;
     }
     return used;
 }

@@ -62,8 +62,7 @@ static larder_status spell_part(live_table *table, larder_rule rule, larder_nota
                                 larder_text *value, larder_error *error)
 {
     larder_rule kind = rule_kind(rule);
-    bool is_spelled = kind == LARDER_RULE_NUMBER || kind == LARDER_RULE_DATE || kind == LARDER_RULE_TIMESTAMP;
-    if (given == wanted || !is_spelled)
+    if (given == wanted || !rule_notation(rule))
         return LARDER_OK;
     larder_text plain;
     larder_status status = larder_encode_key(table->encoder, value, &kind, &given, 1, &plain, error);

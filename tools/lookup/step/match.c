@@ -190,9 +190,11 @@ static void excuse_empty_rows(stage *self, const flow *rows_in)
     if (self->step->plan->actions[OUTCOME_NULL].kind != ACTION_UNSET)
         return;
     mark_empty_rows(self, rows_in, OUTCOME_NULL);
-    for (const search *each = self->searches; each < self->searches + self->search_count; each++)
-        if (index_takes_empty_key(each->of->index))
-            mark_empty_rows(self, rows_in, OUTCOME_MISSING);
+    bool may_be_missing = false;
+    for (size_t i = 0; i < self->step->reference_count; i++)
+        may_be_missing |= index_takes_empty_key(self->step->references[i].index);
+    if (may_be_missing)
+        mark_empty_rows(self, rows_in, OUTCOME_MISSING);
 }
 
 static larder_status search_all(stage *self, const flow *rows_in, larder_error *error)

@@ -107,7 +107,7 @@ static larder_status open_reference(step *self, const lookup_plan *run, size_t w
     if (plan->has_within && bound->index->kind != LARDER_INDEX_AS_OF)
         return fail(error, LARDER_BAD_CALL, "--within needs an as-of index, and %s was not given --as-of",
                     bound->table->name);
-    self->has_many_matches |= bound->index->duplicates == LARDER_TIES_ALL || bound->index->overlaps == LARDER_TIES_ALL;
+    self->has_many_matches |= index_has_many_matches(bound->index);
     if (bound->table->cache)
         limit_flow(self, larder_cache_info(bound->table->cache));
     return step_bind_columns(self, which, error);
